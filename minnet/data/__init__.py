@@ -1,0 +1,1 @@
+"""From files and frames to the arrays that a network trains on."""
