@@ -1,0 +1,144 @@
+"""A network: layers, their parameters and a loss."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from minnet import limits
+from minnet.errors import InputError
+from minnet.nn.activators import Activator, Sigmoid, Softmax
+from minnet.nn.arrays import Array, aligned_zeros
+from minnet.nn.backprop import Parameters, backprop, forward
+from minnet.nn.layers import Dense, Layer
+from minnet.nn.losses import BinaryCrossEntropy, CrossEntropy, Loss, SquaredError
+from minnet.nn.parameters import Views, lay_out, unflatten
+from minnet.nn.targets import read_targets
+
+
+class Gradients(NamedTuple):
+    """What one pass of backprop found."""
+
+    weights: list[Array]  # dL/dW of each Dense layer
+    biases: list[Array]  # dL/db of each Dense layer
+    flat: Array  # the gradient of every layer's parameters, laid out like Network.flat
+    zs: list[Array]  # the values on the way, for every layer: see backprop.py
+    xs: list[Array]
+    deltas: list[Array]
+
+
+class Network:
+    def __init__(
+        self,
+        inputs: int,
+        layers: Sequence[Layer],
+        *,
+        loss: Loss | str | None = None,
+        seed: int | None = 0,
+        dtype: DTypeLike = "float32",
+    ) -> None:
+        self.inputs, self.layers, self.dtype = inputs, tuple(layers), np.dtype(dtype)
+        if self.dtype not in (np.float32, np.float64):
+            raise InputError(f"dtype must be float32 or float64, not {self.dtype}")
+        if inputs < 1 or not layers or not all(isinstance(layer, Layer) for layer in layers):
+            raise InputError("a network needs 1 or more inputs and a list of layers such as Dense")
+        self.output = self.layers[-1].activator
+        self.loss = choose_loss(loss, self.output)
+
+        # One row is passed along to find each layer's width.
+        rng, row, start, size = np.random.default_rng(seed), np.ones((1, inputs)), [], 0
+        for layer in self.layers:
+            size += (row.size + 1) * getattr(layer, "units", 0)
+            limits.check(size, limits.PARAMETERS, "parameters")
+            start.append(layer.start(row.size, rng))
+            row = np.ones_like(layer.forward(row, *start[-1], 0))
+        self.outputs = row.size
+        if self.outputs == 1 and isinstance(self.output, Softmax):
+            raise InputError("one softmax unit always outputs 1: use Dense(1, Sigmoid())")
+
+        self.layout = lay_out(start)
+        self.flat = aligned_zeros(self.layout.max(), self.dtype)
+        for (W, b), (first_W, first_b) in zip(self.parameters, start, strict=True):
+            W[...], b[...] = first_W, first_b
+
+    @cached_property
+    def parameters(self) -> Parameters:
+        """(W, b) of every layer."""
+        return unflatten(self.flat, self.layout)
+
+    @property
+    def weights(self) -> Views:
+        """W of each Dense layer."""
+        return Views(W for W, _ in self._dense(self.parameters))
+
+    @property
+    def biases(self) -> Views:
+        """b of each Dense layer."""
+        return Views(b for _, b in self._dense(self.parameters))
+
+    def __call__(self, x: ArrayLike) -> Array:
+        """The output layer's activations, for rows or for one row."""
+        a = self.activations(x)[-1]
+        return a[0] if np.ndim(x) == 1 else a
+
+    def activations(self, x: ArrayLike) -> list[Array]:
+        """Every layer's activations."""
+        return forward(self.layers, self.parameters, self.as_rows(x), 0)[1][1:]
+
+    def gradients(self, x: ArrayLike, y: ArrayLike, noise: int = 0) -> tuple[float, Gradients]:
+        """The mean loss and its gradients. Dropout is off unless `noise` seeds it."""
+        x = self.as_rows(x)
+        table, index = self.as_targets(np.atleast_1d(y), len(x))
+        y, flat = table[index], np.zeros_like(self.flat)
+        gradients = unflatten(flat, self.layout)
+        shares = np.full((len(x), 1), 1 / len(x), self.dtype)
+        zs, xs, deltas = backprop(
+            self.layers, self.loss, self.parameters, gradients, x, y, shares, noise
+        )
+        dense = self._dense(gradients)
+        found = Gradients([dW for dW, _ in dense], [db for _, db in dense], flat, zs, xs, deltas)
+        return float(self.loss.per_row(self.output, zs[-1], y).mean()), found
+
+    def as_rows(self, x: ArrayLike) -> Array:
+        try:
+            rows = np.array(x, self.dtype, copy=None, order="C", ndmin=2)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"x must be rows of numbers: {error}") from None
+        if rows.shape[1:] != (self.inputs,) or not len(rows):
+            raise InputError(f"expected rows of {self.inputs} numbers, but got shape {rows.shape}")
+        return rows
+
+    def as_targets(self, y: ArrayLike, rows: int) -> tuple[Array, Array]:
+        table, index = read_targets(y, rows, self.outputs, self.dtype)
+        if isinstance(self.loss, CrossEntropy) and np.ndim(y) == 2:
+            whole = isinstance(self.output, Sigmoid) or np.allclose(table.sum(1), 1, atol=1e-4)
+            if not whole or table.min() < 0 or table.max() > 1:
+                raise InputError("cross-entropy needs probabilities as targets: use squared_error")
+        return table, index
+
+    def _dense(self, parameters: Parameters) -> Parameters:
+        pairs = zip(self.layers, parameters, strict=True)
+        return [pair for layer, pair in pairs if isinstance(layer, Dense)]
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Copied views would no longer point into `flat`, so a copy makes its own.
+        return {name: value for name, value in vars(self).items() if name != "parameters"}
+
+    def __repr__(self) -> str:
+        return f"Network({self.inputs}, {list(self.layers)}, loss={self.loss})"
+
+
+def choose_loss(loss: Loss | str | None, output: Activator) -> Loss:
+    """Cross-entropy where the outputs are probabilities, and squared error elsewhere."""
+    probabilities = isinstance(output, Sigmoid | Softmax)
+    if loss == "squared_error" or (loss is None and not probabilities):
+        return SquaredError()
+    if loss in (None, "cross_entropy") or type(loss) in (CrossEntropy, BinaryCrossEntropy):
+        if not probabilities:
+            raise InputError(f"cross-entropy needs a Sigmoid or Softmax output, not {output}")
+        return BinaryCrossEntropy() if isinstance(output, Sigmoid) else CrossEntropy()
+    if not isinstance(loss, Loss):
+        raise InputError(f"loss must be 'cross_entropy', 'squared_error' or a Loss, not {loss!r}")
+    return loss

@@ -1,0 +1,1 @@
+"""Epochs, stopping, history and checkpoints, on either engine."""

@@ -1,0 +1,79 @@
+"""Compiler options, and the few things that need the processor's own instructions."""
+
+import platform
+import sys
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+# No `nnan` or `ninf`: with them, divergence would go unseen.
+OPTIONS = {
+    "fastmath": {"contract", "arcp", "nsz"},
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+}
+INNER_OPTIONS = {**OPTIONS, "no_cpython_wrapper": True}
+
+_X86 = platform.machine().lower() in ("x86_64", "amd64")
+_I32 = ir.IntType(32)
+
+
+def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+    kind = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+
+
+def _load_float_mode(builder: Any, mode: Any) -> None:
+    if _X86:
+        _call(
+            builder, "llvm.x86.sse.ldmxcsr", ir.VoidType(), cgutils.alloca_once_value(builder, mode)
+        )
+
+
+@intrinsic
+def flush_denormals(typing: Any) -> Any:
+    """Treat numbers below 1e-38 as zero, and return the mode as it was.
+
+    The optimizer's memory of a dead unit fades into that range, where x86 is many times slower.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        slot = cgutils.alloca_once_value(builder, _I32(0))
+        if _X86:
+            _call(builder, "llvm.x86.sse.stmxcsr", ir.VoidType(), slot)
+        mode = builder.load(slot)
+        _load_float_mode(builder, builder.or_(mode, _I32(0x8040)))
+        return mode
+
+    return types.int32(), generate
+
+
+@intrinsic
+def set_float_mode(typing: Any, mode: Any) -> Any:
+    return types.void(mode), lambda _, builder, __, values: _load_float_mode(builder, values[0])
+
+
+@intrinsic
+def atomic_add(typing: Any, array: Any, index: Any, amount: Any) -> Any:
+    """Add to one int64 of an array that threads share, and return what it held before."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        place = builder.gep(data, [arguments[1]])
+        return builder.atomic_rmw("add", place, arguments[2], "seq_cst")
+
+    return types.int64(array, types.intp, types.int64), generate
+
+
+@intrinsic
+def yield_core(typing: Any) -> Any:
+    """Let another thread have this core, if one is waiting for it."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        if sys.platform != "win32":
+            _call(builder, "sched_yield", _I32)
+
+    return types.void(), generate

@@ -1,0 +1,30 @@
+"""The record of a training run."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass
+class History:
+    """Each list has one entry per epoch; the validation lists are empty without validation rows.
+
+    Training figures are means over the epoch's batches as they were met, with dropout and label
+    smoothing but no penalty. Validation figures are taken at the epoch's end, with none of these.
+    """
+
+    loss: list[float] = field(default_factory=list)
+    accuracy: list[float] = field(default_factory=list)
+    validation_loss: list[float] = field(default_factory=list)
+    validation_accuracy: list[float] = field(default_factory=list)
+    # The length of dL/dW on the epoch's last batch, for each layer that has weights
+    gradient_sizes: list[list[float]] = field(default_factory=list)
+    best_epoch: int | None = None  # counted from 1: the epoch whose weights early stopping kept
+    stopped: str = ""  # why
+    engine: str = ""
+
+    @property
+    def epochs(self) -> int:
+        return len(self.loss)
+
+    def __repr__(self) -> str:
+        last = f", loss={self.loss[-1]:.4g}" if self.loss else ""
+        return f"History(epochs={self.epochs}{last}, stopped={self.stopped!r})"
