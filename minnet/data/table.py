@@ -1,11 +1,26 @@
 """A table after reading: every column has a kind, and its cells have that kind's type."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 
 Kind = Literal["number", "category", "date", "ignored"]
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """The reading decisions that a user can override. One left out is worked out from the file."""
+
+    separator: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    header: bool | None = None
+    skip: int | None = None  # lines above the header
+    sheet: str | int | None = None  # a name, or a position from 1
+    date_format: str | None = None  # as for strptime
+    missing: tuple[str, ...] = ()  # markers besides the usual ones
+    kinds: dict[str, Kind] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -15,6 +30,16 @@ class Column:
     name: str
     kind: Kind
     reason: str = ""  # why it is ignored
+    decimal: str = ""  # the mark seen in training, which settles a later 1,234
+    day_first: bool | None = None  # the order seen in training, which settles a later 01/02/2024
+    date_format: str = ""  # the user's own
+    missing: tuple[str, ...] = ()  # the user's own markers
+    numerals: tuple[str, ...] = ()  # categories such as 00417, which may come back as numbers
+
+    def __post_init__(self) -> None:
+        # JSON gives tuples back as lists.
+        object.__setattr__(self, "missing", tuple(self.missing))
+        object.__setattr__(self, "numerals", tuple(self.numerals))
 
 
 @dataclass(frozen=True)
