@@ -1,0 +1,167 @@
+"""One column's cells before it has a kind: an array of numbers or dates, or text.
+
+Text is held as Categories, so that each rule looks at a distinct value once, however many rows.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from typing import Any
+from unicodedata import normalize
+
+import numpy as np
+
+from minnet.data.table import Categories
+
+Cells = np.ndarray | Categories
+
+# Missing in any column. `NA` and `None` are not among them: they may be a region and an allergy.
+BLANKS = frozenset(
+    ["", "?", "nan", "NaN", "NaT", "<NA>", "N/A", "n/a", "null", "NULL", "\\N"]
+    + [f"#{error}" for error in ("N/A", "DIV/0!", "VALUE!", "REF!", "NAME?", "NUM!", "NULL!")]
+)
+# Missing among numbers or dates, in any letter case.
+GAPS = frozenset(
+    [blank.lower() for blank in BLANKS]
+    + ["na", "n.a.", "none", "nil", "missing", "-", "--", "–", "—", ".", ".."]
+)
+
+
+def trim(text: str) -> str:
+    return normalize("NFC", text.strip().strip("\0\ufeff\u200b\x1a "))
+
+
+def fold(name: str) -> str:
+    """What is left of a name when letter case and spacing do not count."""
+    return " ".join(trim(name).casefold().split())
+
+
+def spell(value: Any) -> str:
+    """A value as a text file would hold it."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, float | np.floating) and value.is_integer() and abs(float(value)) < 1e16:
+        return str(int(value))
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    return "" if value is None else str(value)
+
+
+def factorize(values: Sequence) -> tuple[np.ndarray, list]:
+    """The distinct values in order of appearance, and each value's place among them."""
+    places = {value: place for place, value in enumerate(dict.fromkeys(values))}
+    return np.fromiter(map(places.__getitem__, values), np.int32, len(values)), list(places)
+
+
+def recode(codes: np.ndarray, names: Sequence[str | None]) -> Categories:
+    """Give each code a name. Equal names become one level, and None is missing."""
+    places, levels = factorize([None, *names])
+    lookup = np.append(places[1:] - 1, np.int32(-1))
+    return Categories(lookup[codes], np.array(levels[1:], dtype=object))
+
+
+def from_codes(codes: np.ndarray, values: Sequence) -> Categories:
+    texts = [trim(spell(value)) for value in values]
+    return recode(codes, [None if text in BLANKS else text for text in texts])
+
+
+def from_values(values: Sequence) -> Cells:
+    if set(map(type, values)) <= {int, float, np.float64, type(None)}:
+        numbers = np.array(values)
+        return numbers if numbers.dtype != object else numbers.astype(float)
+    try:
+        return from_codes(*factorize(values))
+    except TypeError:  # a list or a dict in a cell
+        return from_codes(*factorize([spell(value) for value in values]))
+
+
+def from_array(array: np.ndarray) -> Cells:
+    if array.dtype.kind == "m":
+        return array / np.timedelta64(1, "D")
+    return array if array.dtype.kind in "iufM" else from_values(array.tolist())
+
+
+def as_text(cells: Cells, decimal: str = "") -> Categories:
+    if isinstance(cells, Categories):
+        return cells
+    values, codes = np.unique(cells, return_inverse=True)
+    return from_codes(codes, [spell(value).replace(".", decimal or ".") for value in values])
+
+
+def join(pieces: Sequence[Cells], decimal: str) -> Cells:
+    """One column from its blocks. It is text if any block is."""
+    if len(pieces) == 1:
+        return pieces[0]
+    arrays = [piece for piece in pieces if isinstance(piece, np.ndarray)]
+    if len(arrays) == len(pieces):
+        return np.concatenate(arrays)
+    codes, names = [], list[str]()
+    for piece in pieces:
+        text = as_text(piece, decimal)
+        codes.append(np.where(text.codes < 0, -1, text.codes + len(names)))
+        names.extend(text.levels)
+    return recode(np.concatenate(codes), names)
+
+
+def counts(text: Categories) -> np.ndarray:
+    return np.bincount(text.codes + 1, minlength=len(text.levels) + 1)[1:]
+
+
+def spread(values: np.ndarray, text: Categories) -> np.ndarray:
+    """From one number per level to one per row."""
+    return np.append(values, np.nan)[text.codes]
+
+
+def take(cells: Cells, rows: np.ndarray) -> Cells:
+    if isinstance(cells, np.ndarray):
+        return cells[rows]
+    text = cells.take(rows)
+    return recode(text.codes, np.where(counts(text) > 0, text.levels, np.array(None)).tolist())
+
+
+def without(cells: Cells, markers: Collection[str]) -> Cells:
+    """The cells with the user's own missing markers blanked. -999 stands for -999.0 too."""
+    if not markers:
+        return cells
+    numbers = [float(marker) for marker in markers if re.fullmatch(r"-?\d+(\.\d+)?", marker)]
+    if isinstance(cells, Categories):
+        folded = {fold(marker) for marker in markers}
+        names = [
+            None if {fold(level), re.sub(r"[.,]0+$", "", level)} & folded else level
+            for level in cells.levels
+        ]
+        return recode(cells.codes, names)
+    return cells if cells.dtype.kind == "M" else np.where(np.isin(cells, numbers), np.nan, cells)
+
+
+def in_order(text: Categories) -> Categories:
+    order = np.argsort(text.levels)
+    lookup = np.append(np.argsort(order), -1).astype(np.int32)
+    return Categories(lookup[text.codes], text.levels[order])
+
+
+def merge_case(text: Categories) -> tuple[Categories, str]:
+    """Make `Yes` and `YES` one value, in the commoner spelling. Also says what was merged."""
+    keys = [fold(level) for level in text.levels]
+    if len(set(keys)) == len(keys):
+        return text, ""
+    rows = dict(zip(text.levels, counts(text).tolist(), strict=True))
+    spellings = defaultdict(list)
+    for level in sorted(rows, key=lambda level: (-rows[level], level)):
+        spellings[fold(level)].append(level)
+    clashes = [group for group in spellings.values() if len(group) > 1]
+    if _case_has_meaning(clashes, rows):
+        return text, ""
+    merged = recode(text.codes, [spellings[key][0] for key in keys])
+    return merged, f"spellings such as {clashes[0][1]!r} and {clashes[0][0]!r} are one value"
+
+
+def _case_has_meaning(clashes: list[list[str]], rows: dict[str, int]) -> bool:
+    """Whether these look like an alphabet (a, A), genotypes (AA, Aa) or phonetics (hid, hId)."""
+    letters = sum(len(group[0]) == 1 for group in clashes)
+    genotypes = any(re.fullmatch(r"(?i:([a-z])\1)", group[0]) for group in clashes)
+    inner_capitals = sum(
+        rows[second] * 2 > rows[first] and any(re.match("[a-z]+[A-Z]", s) for s in (first, second))
+        for first, second, *_ in clashes
+    )
+    return letters > 6 or genotypes or inner_capitals > 2

@@ -1,0 +1,80 @@
+"""Dates as people type them, turned into days since 1970."""
+
+import math
+import re
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta
+from functools import lru_cache
+
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+MONTHS = "january february march april may june july august september october november december"
+CLOCK = re.compile(
+    r"(?:T|,?\s)(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))?\s?(?:([ap])m)?\s?"
+    r"(?:Z|UTC|GMT|([-+]\d\d):?(\d\d)?)?$",
+    re.IGNORECASE,
+)
+YEAR_FIRST = re.compile(r"(\d{4})(?:[-/.]|[年년] ?)(\d\d?)(?:[-/.]|[月월] ?)(\d\d?)[日일]?")
+YEAR_AND_MONTH = re.compile(r"((?:19|20)\d\d)[-/](\d\d)")
+# With points, a short year needs padded days and months: 1.2.10 is a version.
+YEAR_LAST = re.compile(r"(?!\d\.\d+\.\d\d$|\d+\.\d\.\d\d$)(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)")
+WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ")
+
+
+def parse_date(text: str, day_first: bool, pattern: str = "") -> float:
+    """The days since 1970 that the text spells, or NaN. A time with an offset becomes UTC."""
+    if pattern:
+        with suppress(ValueError):
+            moment = datetime.strptime(text, pattern)
+            return (moment.replace(tzinfo=moment.tzinfo or UTC) - EPOCH) / timedelta(days=1)
+    if len(text) > 60:
+        return math.nan
+    if not (clock := CLOCK.search(text)):
+        return _parse_day(text, day_first)
+    hour, minute, second, half, offset_hours, offset_minutes = clock.groups("")
+    hours = int(hour) % 12 + 12 * (half in "pP") if half else int(hour)
+    minutes = hours * 60 + int(minute)
+    if offset_hours:
+        minutes -= int(offset_hours) * 60 + int(offset_hours[0] + (offset_minutes or "0"))
+    seconds = minutes * 60 + float(second or 0)
+    return _parse_day(text[: clock.start()], day_first) + seconds / 86_400
+
+
+@lru_cache(maxsize=10_000)
+def _parse_day(text: str, day_first: bool) -> float:
+    if match := YEAR_FIRST.fullmatch(text):
+        year, month, day = match.groups()
+    elif match := YEAR_AND_MONTH.fullmatch(text):
+        year, month, day = *match.groups(), "1"
+    elif match := YEAR_LAST.fullmatch(text):
+        month, _, day, year = match.groups()
+        if day_first:
+            day, month = month, day
+    elif parts := _with_month_name(text):
+        year, month, day = parts
+    else:
+        return math.nan
+    century = 0 if len(year) == 4 else 2000 if int(year) < 69 else 1900
+    try:
+        return (date(century + int(year), int(month), int(day)) - EPOCH.date()).days
+    except ValueError:
+        return math.nan
+
+
+def _with_month_name(text: str) -> tuple[str, str, str] | None:
+    text = re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", WEEKDAY.sub("", text.lower()))
+    words = re.findall(r"[^\W\d_]+", text)
+    if len(words) != 1 or len(words[0]) < 3:
+        return None
+    months = [str(n) for n, name in enumerate(MONTHS.split(), 1) if name.startswith(words[0])]
+    match months, re.findall(r"\d+", text):
+        case [month], [year] if len(year) == 4:
+            return year, month, "1"
+        case [month], [year, day] if len(year) == 4 and len(day) <= 2:
+            return year, month, day
+        case [month], [day, year] if len(year) in (2, 4) and len(day) <= 2:
+            return year, month, day
+    return None
+
+
+def is_date(text: str, pattern: str = "") -> bool:
+    return any(not math.isnan(parse_date(text, order, pattern)) for order in (True, False))

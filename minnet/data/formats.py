@@ -1,0 +1,210 @@
+"""Telling a file's format from its first bytes, and opening all but delimited text."""
+
+import re
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from minnet import limits
+from minnet.data.cells import from_array, from_codes, from_values, spell
+from minnet.data.delimited import open_text, read_delimited
+from minnet.data.frames import series_source
+from minnet.data.layout import TOP_ROWS, Layout, filled, names_found
+from minnet.data.source import Block, Source, Wanted, column_names
+from minnet.data.table import ReadOptions
+from minnet.errors import InputError, suggest
+
+BLOCK_CELLS = 1_000_000
+
+
+@contextmanager
+def plain_errors(path: Path) -> Iterator[None]:
+    """Whatever a library raises on a file, as one line."""
+    try:
+        yield
+    except (InputError, Warning, MemoryError, KeyboardInterrupt, SystemExit, GeneratorExit):
+        raise
+    except UnicodeError as error:
+        raise InputError(
+            f"{path.name} is not {getattr(error, 'encoding', 'such')} text throughout; "
+            "set data.encoding, such as to cp1252"
+        ) from error
+    except BaseException as error:  # a panic in a reader written in Rust is no Exception
+        if isinstance(error, OSError) and error.strerror:
+            raise InputError(f"cannot read {path}: {error.strerror}") from error
+        cause = " ".join(str(error).split())[:200]
+        raise InputError(f"{path.name} is damaged or is not a table ({cause})") from error
+
+
+def format_of(path: Path) -> str:
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path} is a folder or a pipe; name a file")
+    with path.open("rb") as file:
+        start = file.read(4)
+    if start == b"PK\x03\x04":
+        with zipfile.ZipFile(path) as archive:
+            size = sum(member.file_size for member in archive.infolist())
+            limits.check(size, limits.DECOMPRESSED_BYTES, "decompressed bytes")
+            if all(name.endswith(".npy") for name in archive.namelist()):
+                return "npz"
+            if not {"[Content_Types].xml", "content.xml"} & set(archive.namelist()):
+                raise InputError(f"{path.name} is a zip archive; unpack it, and name the table")
+            _check_sheet_sizes(archive)
+        return "workbook"
+    return {b"\xd0\xcf\x11\xe0": "workbook", b"PAR1": "parquet"}.get(start, "text")
+
+
+@contextmanager
+def open_source(path: Path, options: ReadOptions, wanted: Wanted) -> Iterator[Source]:
+    match format_of(path):
+        case "workbook":
+            with path.open("rb") as file:
+                yield _read_workbook(file, options, wanted)
+        case "parquet":
+            with path.open("rb") as file:
+                yield _read_parquet(file)
+        case _:
+            with open_text(path, options.encoding) as stream:
+                is_arff = re.match(r"(?i)(?:\s|%.*)*+@relation", stream.read(100_000))
+                stream.seek(0)
+                source = _read_arff(stream) if is_arff else read_delimited(stream, options, wanted)
+                source.notes.insert(0, f"{'ARFF' if is_arff else 'text'} in {stream.encoding}")
+                yield source
+
+
+def _check_sheet_sizes(archive: zipfile.ZipFile) -> None:
+    """One cell in a far corner makes a small file, but the reader fills the whole rectangle."""
+    for name in archive.namelist():
+        if name.startswith("xl/worksheets/"):
+            with archive.open(name) as sheet:
+                corner = re.search(rb'dimension ref="\w+:([A-Z]+)(\d+)', sheet.read(4000))
+            if corner:
+                width = sum((letter - 64) * 26**i for i, letter in enumerate(corner[1][::-1]))
+                limits.check(width * int(corner[2]), limits.WORKBOOK_CELLS, "cells in a sheet")
+
+
+def _read_workbook(file: IO[bytes], options: ReadOptions, wanted: Wanted) -> Source:
+    from python_calamine import CalamineWorkbook
+
+    book = CalamineWorkbook.from_filelike(file)
+    names = book.sheet_names
+    decimal = options.decimal or "."
+
+    def rows_of(name: str, count: int | None = None) -> list[list[str]]:
+        rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False, nrows=count)
+        return [
+            [spell(v).replace(".", decimal) if isinstance(v, float) else spell(v) for v in row]
+            for row in rows
+        ]
+
+    def promise(name: str) -> tuple[int, bool]:
+        top = rows_of(name, TOP_ROWS)
+        found = max((names_found(row, wanted) for row in top if filled(row) > 1), default=0)
+        return found, any(filled(row) > 1 for row in top)
+
+    if options.sheet is None:
+        name = max(names, key=promise) if len(names) > 1 else names[0]
+    else:
+        choices = {str(place): name for place, name in enumerate(names, 1)}
+        choices |= {name.casefold(): name for name in names}
+        if not (name := choices.get(str(options.sheet).casefold(), "")):
+            fix = suggest(str(options.sheet), names)
+            raise InputError(f"there is no sheet {options.sheet!r} (data.sheet); {fix}")
+    rows = list(islice(enumerate(rows_of(name), 1), options.skip, None))
+    layout = Layout(rows, options, wanted, "row")
+    source = layout.source
+    source.blocks, source.decimal = [layout.block(rows, is_last=True)], decimal
+    others = f" of {len(names)} (data.sheet chooses another)" if len(names) > 1 else ""
+    source.notes.insert(0, f"workbook, sheet {name!r}{others}")
+    return source
+
+
+def _read_parquet(file: IO[bytes]) -> Source:
+    import polars as pl
+
+    scan = pl.scan_parquet(file)  # not by path, which polars may take for a pattern or an address
+    empty = pl.DataFrame(schema=scan.collect_schema())
+    source = series_source(empty.columns, empty.get_columns())
+    cells = scan.select(pl.len()).collect().item() * empty.width
+    limits.check(8 * cells, limits.DECOMPRESSED_BYTES, "decompressed bytes")
+
+    def blocks() -> Iterator[Block]:
+        row, size = 1, 0
+        for frame in scan.collect_batches(chunk_size=max(BLOCK_CELLS // empty.width, 1000)):
+            size += int(frame.estimated_size())
+            limits.check(size, limits.DECOMPRESSED_BYTES, "or more decompressed bytes")
+            (block,) = series_source(frame.columns, frame.get_columns()).blocks
+            yield Block(range(row, row + len(frame)), block.cells)
+            row += len(frame)
+
+    source.blocks, source.notes = blocks(), ["Parquet"]
+    return source
+
+
+def _read_arff(stream: IO[str]) -> Source:
+    import arff
+
+    # The library knows no dates, and cuts the fraction off a value in an integer column.
+    declaration = r"""(?im)^([ \t]*@attribute)\s+('.*?'|".*?"|\S+)\s+(date|integer)\b.*"""
+    content = arff.loads(re.sub(declaration, r"\1 \2 string", stream.read()))
+    names, types = zip(*content["attributes"], strict=True)
+    rows = content["data"]
+    block = Block(range(1, len(rows) + 1), lambda place: from_values([row[place] for row in rows]))
+    nominal = frozenset(place for place, values in enumerate(types) if isinstance(values, list))
+    return Source(column_names(names), [block], categorical=nominal, decimal=".")
+
+
+def read_npz(path: Path, *names: str) -> list[np.ndarray]:
+    with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
+        keys = {key.lower(): key for key in archive.files}
+        if not keys.keys() >= set(names):
+            found = ", ".join(archive.files)
+            raise InputError(f"{path.name} must hold {' and '.join(names)}, but holds {found}")
+        x, *rest = [archive[keys[name]] for name in names]
+    return [x.reshape(len(x), -1), *rest]
+
+
+def fetch_openml(name: str, target: str | None) -> tuple[Source, str | None]:
+    """The dataset, and its target: the one given, or else the one that OpenML names."""
+    from sklearn import datasets
+
+    which: dict[str, Any] = {"data_id": int(name)} if name.isdecimal() else {"name": name}
+    try:
+        bunch = datasets.fetch_openml(
+            **which,
+            target_column=target or "default-target",
+            as_frame=False,  # a frame would need pandas
+            parser="liac-arff",
+            n_retries=1,
+        )
+    except Exception as error:
+        is_offline = isinstance(error, OSError) and not hasattr(error, "code")
+        fault = "OpenML cannot be reached" if is_offline else "OpenML could not supply it"
+        raise InputError(
+            f"openml:{name}: {fault} ({' '.join(str(error).split())[:200]}); "
+            "check the name and the connection, or download the ARFF file and name that"
+        ) from error
+    x = bunch.data
+    limits.check(x.shape[0] * x.shape[1], limits.ENCODED_CELLS, "cells")
+    x = x.toarray() if hasattr(x, "toarray") else x
+    features = bunch.feature_names
+    columns = [
+        from_codes(np.nan_to_num(values, nan=-1).astype(int), bunch.categories[feature])
+        if feature in bunch.categories
+        else values
+        for feature, values in zip(features, x.T, strict=True)
+    ]
+    if bunch.target is not None:
+        columns += map(from_array, bunch.target.reshape(len(x), -1).T)
+    source = Source(
+        column_names([*features, *bunch.target_names]),
+        [Block(range(1, len(x) + 1), columns.__getitem__)],
+        [f"OpenML dataset {name}"],
+        frozenset(place for place, feature in enumerate(features) if feature in bunch.categories),
+    )
+    return source, bunch.target_names[0] if len(bunch.target_names) == 1 else None

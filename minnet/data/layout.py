@@ -1,0 +1,193 @@
+"""Finding the table in a sheet of text: its header, and the rows that are not data."""
+
+import math
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+from statistics import median_high
+
+from minnet.data.cells import GAPS, Cells, factorize, fold, from_codes, trim
+from minnet.data.dates import is_date
+from minnet.data.numerals import is_number, parse_number
+from minnet.data.source import Block, Source, Wanted, column_names
+from minnet.data.table import ReadOptions
+from minnet.errors import InputError, warn
+
+Row = tuple[int, list[str]]  # its line, and its cells
+
+TOP_ROWS = 100  # the header is sought among these
+EMPTY = "empty rows"
+TOTALS = re.compile(r"(?i)\b((grand |sub)?total(s|e|es)?|sum|summe|gesamt|итого|合计|合計)\b")
+
+
+def filled(cells: Sequence[str]) -> int:
+    return sum(map(bool, map(str.strip, cells)))
+
+
+def names_found(cells: Sequence[str], wanted: Wanted) -> int:
+    return sum(not is_number(name) for name in wanted.names.intersection(map(fold, cells)))
+
+
+def find_start(rows: list[list[str]], wanted: Wanted) -> int:
+    """Which row starts the table, below any titles."""
+    found = [names_found(cells, wanted) for cells in rows]
+    if most := max(found):
+        # A title may be the target's name too, but the header is fuller.
+        return max(range(len(rows)), key=lambda i: (found[i] == most, filled(rows[i])))
+    usual = median_high(filled(cells) for cells in rows)
+    for start, cells in enumerate(rows):
+        if filled(cells) > usual / 2 or (filled(cells) > 1 and any(map(_is_value, cells[:1]))):
+            return start
+    return 0
+
+
+def _is_value(text: str) -> bool:
+    return is_number(trim(text)) or is_date(trim(text))
+
+
+def _compare(cells: list[str], below: list[list[str]]) -> tuple[int, int, int]:
+    """How a row sits on those below: words over numbers, numbers over numbers, words that recur."""
+    words = values = recurring = 0
+    for place, cell in enumerate(cells[:200]):
+        column = [trim(row[place]) for row in below if place < len(row) and row != cells]
+        column = [text for text in column if text.lower() not in GAPS]
+        if trim(cell).lower() in GAPS or not column:
+            continue
+        if sum(map(_is_value, column[:10])) <= 0.8 * len(column[:10]):
+            recurring += trim(cell) in column
+        elif _is_value(cell):
+            values += 1
+        else:
+            words += 1
+    return words, values, recurring
+
+
+def _is_header(cells: list[str], below: list[list[str]], wanted: Wanted) -> bool:
+    if names_found(cells, wanted):
+        return True
+    expects_none = any(re.fullmatch(r"col\d+", name) for name in wanted.names)
+    if len(cells) > 2 and cells == [str(place) for place in range(len(cells))]:
+        return not expects_none  # as pandas names an array's columns
+    words, values, recurring = _compare(cells, below)
+    return words > values if words or values else not (recurring or expects_none)
+
+
+def _is_units(cells: list[str], below: list[list[str]]) -> bool:
+    words, values, recurring = _compare(cells, below)
+    return len(below) > 2 and words > 0 and not values and not recurring
+
+
+class Layout:
+    """Learns a table's shape from its first rows, then turns rows into blocks of columns."""
+
+    def __init__(self, rows: list[Row], options: ReadOptions, wanted: Wanted, unit: str) -> None:
+        top = [row for row in rows[: 10 * TOP_ROWS] if filled(row[1])][:TOP_ROWS]
+        if not top:
+            raise InputError("the file is empty" + " below data.skip" * bool(options.skip))
+        start = 0 if options.skip is not None else find_start([row[1] for row in top], wanted)
+        first, *below = [cells for _, cells in top[start:]]
+        has_header = _is_header(first, below, wanted) if options.header is None else options.header
+        if not has_header:
+            # With no header to go by, only a lone cell is surely a title.
+            start = next((i for i in range(start) if filled(top[i][1]) > 1), start)
+            first, *below = [cells for _, cells in top[start:]]
+        usual = median_high(map(len, [first, *below]))
+        fields = len(first) if has_header else usual
+        used = (i for row in (first, *below) for i, cell in enumerate(row[:fields]) if cell.strip())
+        self.width = max(used, default=0) + 1
+        self.header = [fold(cell) for cell in first[: self.width]] if has_header else None
+        names = column_names(first[: self.width] if has_header else [""] * self.width)
+        self.source = Source(names, unit=unit, has_header=has_header)
+        self.source.notes.append(
+            f"the header is {unit} {top[start][0]}" if has_header else "there is no header"
+        )
+        for line, _ in top[:start]:
+            self.source.skip("text above the table", line)
+        self.first_line = top[start][0] + has_header
+        if has_header and below and _is_units(below[0], below[1:]):
+            self.source.skip("units below the header", top[start + 1][0])
+            self.first_line = top[start + 1][0] + 1
+
+    def block(self, rows: list[Row], is_last: bool) -> Block:
+        rows = [row for row in rows if row[0] >= self.first_line]
+        if is_last:
+            rows = self._without_footer(rows)
+        lines, data = [], []
+        for (line, cells), (_, following) in pairwise([*rows, (0, list[str]())]):
+            if what := self._not_data(cells, following):
+                self.source.skip(what, line)
+            else:
+                lines.append(line)
+                data.append(cells if len(cells) == self.width else self._fit(line, cells))
+        columns = list(zip(*data, strict=True)) or [()] * self.width
+
+        def column(place: int) -> Cells:
+            return from_codes(*factorize(columns[place]))
+
+        return Block(lines, column)
+
+    def _is_header_again(self, cells: list[str]) -> bool:
+        if not self.header or not cells or fold(cells[0]) != self.header[0]:
+            return False
+        return [fold(cell) for cell in cells[: self.width]] == self.header
+
+    def _not_data(self, cells: list[str], following: list[str]) -> str:
+        if not trim("".join(cells)):
+            return EMPTY
+        if self._is_header_again(cells):
+            return "a repeated header"
+        if self.width > 1 and not any(cells[1:]) and not _is_value(cells[0]):
+            is_remark = len(cells) == 1 and (self.width > 2 or cells[0].startswith(("#", "```")))
+            if is_remark or self._is_header_again(following):
+                return "text that is no row"
+        return ""
+
+    def _fit(self, line: int, cells: list[str]) -> list[str]:
+        where = f"{self.source.unit} {line} has {len(cells)} cells where the table has {self.width}"
+        if filled(cells[self.width :]):
+            raise InputError(
+                f"{where}; put quotes round a value that holds the separator, "
+                "or set data.separator or data.skip"
+            )
+        if len(cells) < self.width and not self.has_warned:
+            self.has_warned = True
+            warn(f"{where}; the last cells of any short row count as missing")
+        return (cells + [""] * self.width)[: self.width]
+
+    has_warned = False
+
+    def _without_footer(self, rows: list[Row]) -> list[Row]:
+        """Drop a totals row, and notes that it or an empty row parts from the table."""
+        end = len(rows)
+        while end and filled(rows[end - 1][1]) <= (self.width > 2):
+            end -= 1
+        if end > 2 and _is_totals(rows[end - 1][1], [cells for _, cells in rows[: end - 1]]):
+            self.source.skip("a totals row", rows[end - 1][0])
+            kept, footer = rows[: end - 1], rows[end:]
+        else:
+            gap = next((i for i in range(end, len(rows)) if not filled(rows[i][1])), len(rows))
+            kept, footer = (rows[:gap], rows[gap:]) if end else (rows, [])
+        for line, cells in footer:
+            if filled(cells):
+                self.source.skip("text below the table", line)
+        return kept
+
+
+def _is_totals(cells: list[str], above: list[list[str]]) -> bool:
+    """`Total` may be a brand, so the row must also have blanks, or a sum."""
+    (place, word), *rest = [(i, trim(cell)) for i, cell in enumerate(cells) if cell.strip()]
+
+    def column(place: int) -> list[str]:
+        return [trim(row[place]) for row in above if place < len(row)]
+
+    def is_sum(place: int, text: str, decimal: str) -> bool:
+        numbers = [parse_number(cell, decimal) for cell in column(place)]
+        total = sum(number for number in numbers if not math.isnan(number))
+        return total != 0 and math.isclose(total, parse_number(text, decimal), rel_tol=1e-3)
+
+    if not TOTALS.match(word) or word in column(place):
+        return False
+    has_blanks = len(rest) + 1 < max(map(filled, above[-TOP_ROWS:]))
+    if has_blanks and all(is_number(text) or text.lower() in GAPS for _, text in rest):
+        return True
+    return any(is_sum(i, text, decimal) for i, text in rest for decimal in ".,")

@@ -1,0 +1,49 @@
+"""Noticing a column that alone gives the label away."""
+
+import numpy as np
+
+from minnet.data.table import Dataset
+from minnet.errors import warn
+
+FEWEST_ROWS = 50
+SAMPLE_ROWS = 2000
+TOLERANCE = 0.01  # a leak makes at most this share of the mistakes of guessing the commonest class
+
+
+def warn_of_leaks(dataset: Dataset) -> None:
+    if len(dataset) < FEWEST_ROWS:
+        return
+    rows = np.random.default_rng(0).choice(len(dataset), min(len(dataset), SAMPLE_ROWS), False)
+    table, labels = dataset.table.take(rows), dataset.labels.codes[rows]
+    baseline = len(labels) - np.bincount(labels).max()
+    if baseline < 15:  # so few rows outside one class can line up by chance
+        return
+    names = table.names("number") + table.names("date") + table.names("category")
+    columns = [*table.numbers.T, *table.dates.T, *(column.codes for column in table.categories)]
+    ordered = len(names) - len(table.categories)
+    leaks = [
+        repr(name)
+        for place, (name, values) in enumerate(zip(names, columns, strict=True))
+        if _mistakes(values, labels, place < ordered) <= TOLERANCE * baseline
+    ]
+    if leaks:
+        more = f" (and so {'does' if len(leaks) == 2 else 'do'} {', '.join(leaks[1:6])})"
+        warn(
+            f"column {leaks[0]} alone gives the label away{more * (len(leaks) > 1)}; "
+            "if it is not known before the label is, set it to 'ignored' in data.kinds"
+        )
+
+
+def _mistakes(values: np.ndarray, labels: np.ndarray, is_ordered: bool) -> int:
+    """The mistakes of the better of two rules: one class for each value, or one for each range."""
+    distinct, codes = np.unique(values, return_inverse=True)
+    classes = labels.max() + 1
+    mistakes = len(labels)
+    if len(distinct) <= len(labels) / 5:  # with rarer values, a look-up would be right by heart
+        tally = np.bincount(codes * classes + labels, minlength=len(distinct) * classes)
+        mistakes -= tally.reshape(-1, classes).max(axis=1).sum()
+    if is_ordered:
+        # The rows are shuffled, so a stable sort cannot flatter equal values.
+        changes = int(np.count_nonzero(np.diff(labels[np.argsort(codes, kind="stable")])))
+        mistakes = min(mistakes, (changes - len(np.unique(labels)) + 2) // 2)
+    return int(mistakes)

@@ -1,0 +1,233 @@
+"""Reading a user's file: whole and with its labels for training, or in chunks for prediction."""
+
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+
+from minnet.data import formats
+from minnet.data.cells import (
+    Cells,
+    as_text,
+    fold,
+    join,
+    merge_case,
+    spell,
+    take,
+    without,
+)
+from minnet.data.frames import from_memory
+from minnet.data.kinds import ColumnReader
+from minnet.data.labels import as_labels, labels_from_text
+from minnet.data.layout import EMPTY
+from minnet.data.source import Block, Source, Wanted
+from minnet.data.table import Column, Dataset, ReadOptions, Table
+from minnet.errors import InputError, warn
+
+DEFAULTS = ReadOptions()
+UNLABELLED = "rows with no label"
+SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+
+
+def read_dataset(
+    source: str | Path,
+    target: str | None,
+    options: ReadOptions = DEFAULTS,
+    *,
+    columns: tuple[Column, ...] | None = None,
+    group: str | None = None,
+    time: str | None = None,
+    weight: str | None = None,
+) -> Dataset:
+    """Read a labelled table. With `columns`, it has exactly those, matched by name."""
+    options = _checked(options)
+    roles = {"group": group, "time": time, "weight": weight}
+    named = {role: name for role, name in roles.items() if name is not None}
+    if str(source).startswith("openml:"):
+        fetched, target = formats.fetch_openml(str(source).removeprefix("openml:"), target)
+        return _dataset(fetched, target, options, columns, named)
+    path = Path(source)
+    with formats.plain_errors(path):
+        if formats.format_of(path) == "npz":
+            if named:
+                raise InputError(f"an .npz file has no named columns; leave out data.{min(named)}")
+            return _npz_dataset(path, options, columns)
+        wanted = _wanted(columns or (), options, [target, group], [time, weight])
+        with formats.open_source(path, options, wanted) as opened:
+            return _dataset(opened, target, options, columns, named)
+
+
+def read_chunks(
+    source: str | Path, columns: tuple[Column, ...], options: ReadOptions = DEFAULTS
+) -> Iterator[Table]:
+    """Read a model's columns from a file, some rows at a time and in the file's order."""
+    options, path = _checked(options), Path(source)
+    with formats.plain_errors(path):
+        if formats.format_of(path) == "npz":
+            (x,) = formats.read_npz(path, "x")
+            step = max(formats.BLOCK_CELLS // x.shape[1], 1)
+            for start in range(0, len(x), step):
+                yield from_memory(without(x[start : start + step], options.missing), columns)
+            return
+        with formats.open_source(path, options, _wanted(columns, options, [], [])) as opened:
+            names = [column.name for column in columns]
+            is_unnamed = not opened.has_header and all(re.fullmatch(r"col\d+", n) for n in names)
+            if is_unnamed and len(opened.names) == len(names):
+                opened.names = names  # the label is left out, so later columns have moved up
+            learned: dict[str, Column] = {}
+            for block in _blocks(opened):
+                yield ColumnReader(opened, block, options).match(columns, learned)
+            for what in opened.skipped:
+                if what != EMPTY:
+                    warn(opened.describe_skipped(what))
+
+
+def _checked(options: ReadOptions) -> ReadOptions:
+    separator = options.separator and SEPARATOR_NAMES.get(options.separator, options.separator)
+    if separator and (len(separator) != 1 or separator in '"\r\n'):
+        raise InputError(f"data.separator must be one character or 'tab', not {separator!r}")
+    if options.decimal not in (None, ".", ","):
+        raise InputError(f"data.decimal must be '.' or ',', not {options.decimal!r}")
+    if (options.skip or 0) < 0:
+        raise InputError(f"data.skip counts lines, so it cannot be {options.skip}")
+    try:
+        io.TextIOWrapper(io.BytesIO(), options.encoding or "utf-8")
+    except LookupError:
+        raise InputError(f"data.encoding: {options.encoding!r} is unknown; try cp1252") from None
+    if pattern := options.date_format:
+        try:
+            example = datetime.fromisoformat("2001-02-03T04:05Z")
+            is_valid = datetime.strptime(example.strftime(pattern), pattern).year == example.year
+        except (ValueError, re.error):
+            is_valid = False
+        if not is_valid:
+            raise InputError(f"data.date_format must be like '%d/%m/%Y', not {pattern!r}")
+    missing = tuple(spell(marker) for marker in options.missing or ())
+    return replace(options, separator=separator, missing=missing, kinds=options.kinds or {})
+
+
+def _wanted(
+    columns: tuple[Column, ...],
+    options: ReadOptions,
+    texts: list[str | None],
+    others: list[str | None],
+) -> Wanted:
+    kinds = {column.name: column.kind for column in columns} or options.kinds
+    texts = [*texts, *(name for name, kind in kinds.items() if kind == "category")]
+    names = frozenset(fold(str(name)) for name in (*texts, *others, *kinds) if name)
+    return Wanted(names, frozenset(fold(str(name)) for name in texts if name))
+
+
+def _blocks(source: Source) -> Iterator[Block]:
+    has_rows = False
+    for block in source.blocks:
+        if len(block.lines):
+            has_rows = True
+            yield block
+    if not has_rows:
+        raise InputError("the file has a header but no rows of data")
+
+
+def _whole(source: Source) -> tuple[np.ndarray, list[Cells]]:
+    lines = []
+    pieces: list[list[Cells]] = [[] for _ in source.names]
+    for block in _blocks(source):
+        rows = block.lines
+        lines.append(
+            np.arange(rows.start, rows.stop) if isinstance(rows, range) else np.array(rows)
+        )
+        for place, column in enumerate(pieces):
+            column.append(block.cells(place))
+    # Each column's pieces are freed as soon as they are joined.
+    return np.concatenate(lines), [join(pieces.pop(0), source.decimal) for _ in source.names]
+
+
+def _dataset(
+    source: Source,
+    target: str | None,
+    options: ReadOptions,
+    columns: tuple[Column, ...] | None,
+    named: dict[str, str],
+) -> Dataset:
+    if target is None:
+        names = (
+            source.names
+            if len(source.names) <= 50
+            else [*source.names[:49], "...", source.names[-1]]
+        )
+        raise InputError(
+            f"name the column to predict with --target or data.target: {', '.join(names)}"
+        )
+    label_place = source.find(target, "the target")
+    places = {role: source.find(name, f"data.{role}") for role, name in named.items()}
+    if label_place in places.values():
+        raise InputError(f"the target {target!r} cannot also be the group, time or weight column")
+    if columns and not source.has_header and len(source.names) == len(columns):
+        raise InputError(f"the file has no header and is a column short, so {target!r} is missing")
+    lines, cells = _whole(source)
+    text = as_text(without(cells[label_place], options.missing))
+    labels = labels_from_text(text, merge=columns is None)
+    if (unlabelled := labels.codes < 0).any():
+        if unlabelled.all():
+            raise InputError(f"the target {target!r} is empty in every row; choose another column")
+        source.skip(UNLABELLED, lines[unlabelled][0], int(unlabelled.sum()))
+        kept = np.flatnonzero(~unlabelled)
+        lines, labels, cells = lines[kept], labels.take(kept), [take(c, kept) for c in cells]
+    reader = ColumnReader(source, Block(lines, cells.__getitem__), options)
+    if columns is None:
+        table = reader.infer({i: f"the {role} column" for role, i in places.items()}, label_place)
+        _require_features(table)
+    else:
+        table = reader.match(columns, {})
+    return Dataset(
+        table,
+        labels,
+        groups=_groups(cells[places["group"]], options) if "group" in places else None,
+        times=_ordered(reader, places["time"], "time") if "time" in places else None,
+        weights=_ordered(reader, places["weight"], "weight") if "weight" in places else None,
+        notes=(*source.notes, *map(source.describe_skipped, source.skipped)),
+    )
+
+
+def _require_features(table: Table) -> None:
+    if all(column.kind == "ignored" for column in table.columns):
+        why = ", ".join(f"{column.name!r} is {column.reason}" for column in table.columns[:10])
+        raise InputError(
+            f"no column is left to learn from ({why or 'the target is the only one'}); "
+            "see data.kinds and data.separator"
+        )
+
+
+def _groups(cells: Cells, options: ReadOptions) -> np.ndarray:
+    text, _ = merge_case(as_text(without(cells, options.missing)))
+    alone = text.codes < 0  # a row with no group is a group of its own
+    return np.where(alone, len(text.levels) + np.cumsum(alone) - 1, text.codes)
+
+
+def _ordered(reader: ColumnReader, place: int, role: str) -> np.ndarray:
+    """The times or the weights, which every row must have."""
+    is_date = role == "time" and reader.guess_kind(reader.block.cells(place)) == "date"
+    column, cells = reader.infer_column(place, "date" if is_date else "number")
+    values = np.asarray(cells, dtype=float)
+    if (bad := np.isnan(values) | ((values < 0) & (role == "weight"))).any():
+        need = "a date or a number" if role == "time" else "a number, zero or more"
+        where = reader.where(column, int(bad.argmax()))
+        raise InputError(f"{where}: data.{role} needs {need} in every row")
+    if role == "weight" and not values.any():
+        raise InputError(f"every weight in column {column.name!r} is zero")
+    return values
+
+
+def _npz_dataset(path: Path, options: ReadOptions, columns: tuple[Column, ...] | None) -> Dataset:
+    x, y = formats.read_npz(path, "x", "y")
+    if y.shape[:1] != x.shape[:1]:
+        raise InputError(f"in {path.name}, x has {len(x):,} rows but y has shape {y.shape}")
+    labels = as_labels(y.astype(str) if y.dtype.kind == "S" else y)
+    if labels.levels.dtype.kind == "f":
+        labels = replace(labels, levels=labels.levels.astype(np.int64))
+    table = from_memory(without(x, options.missing), columns, options.kinds)
+    return Dataset(table, labels, notes=(f"NumPy archive, x of type {x.dtype}",))

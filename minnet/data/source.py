@@ -1,0 +1,80 @@
+"""What every file format and frame is turned into: named columns of cells, a block at a time."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from minnet import limits
+from minnet.data.cells import Cells, fold, spell, trim
+from minnet.errors import InputError, suggest
+
+
+@dataclass(frozen=True)
+class Block:
+    lines: Sequence[int] | np.ndarray  # where the user finds each row
+    cells: Callable[[int], Cells]  # by column, and on demand: prediction needs only some
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What the caller expects of a file, which helps to find its header."""
+
+    names: frozenset[str] = frozenset()  # folded
+    as_text: frozenset[str] = frozenset()  # those to keep as typed, even if they look like numbers
+
+
+@dataclass
+class Source:
+    names: list[str]
+    blocks: Iterable[Block] = ()
+    notes: list[str] = field(default_factory=list)
+    categorical: frozenset[int] = frozenset()  # columns that the format declares to be categories
+    unit: str = "row"  # what Block.lines counts
+    separator: str = ""
+    decimal: str = ""  # the mark that the top of the file proves
+    has_header: bool = True
+    skipped: dict[str, tuple[int, int]] = field(default_factory=dict)  # what: first line, count
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def skip(self, what: str, line: int, count: int = 1) -> None:
+        first, before = self.skipped.get(what, (line, 0))
+        self.skipped[what] = first, before + count
+
+    def describe_skipped(self, what: str) -> str:
+        first, count = self.skipped[what]
+        more = f" and {count - 1:,} more" if count > 1 else ""
+        return f"skipped {what}: {self.unit} {first}{more}"
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        folded = {fold(name): place for place, name in reversed(list(enumerate(self.names)))}
+        return folded | {name: place for place, name in enumerate(self.names)}
+
+    def find(self, name: str, role: str) -> int:
+        place = self._places.get(name, self._places.get(fold(name)))
+        if place is None:
+            fix = suggest(name, self.names)
+            if not self.has_header:
+                fix = f"no header was found (see data.header and data.skip), so {fix}"
+            raise InputError(f"there is no column {name!r} ({role}); {fix}")
+        return place
+
+
+def column_names(header: Sequence[object]) -> list[str]:
+    """Distinct names: a blank one is col1, col2... by its place, and a second `a` is `a.1`."""
+    limits.check(len(header), limits.COLUMNS, "columns")
+    names: dict[str, None] = {}
+    repeats: Counter[str] = Counter()
+    for place, cell in enumerate(header, 1):
+        name = stem = " ".join(trim(spell(cell)).split()) or f"col{place}"
+        while name in names:
+            repeats[stem] += 1
+            name = f"{stem}.{repeats[stem]}"
+        names[name] = None
+    return list(names)
