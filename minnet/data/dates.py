@@ -3,10 +3,11 @@
 import math
 import re
 from contextlib import suppress
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime
 from functools import lru_cache
 
-EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+EPOCH = datetime(1970, 1, 1)
+EPOCH_UTC = EPOCH.replace(tzinfo=UTC)
 MONTHS = "january february march april may june july august september october november december"
 CLOCK = re.compile(
     r"(?:T|,?\s)(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))?\s?(?:([ap])m)?\s?"
@@ -24,10 +25,12 @@ def parse_date(text: str, day_first: bool, pattern: str = "") -> float:
     """The days since 1970 that the text spells, or NaN. A time with an offset becomes UTC."""
     if pattern:
         with suppress(ValueError):
-            moment = datetime.strptime(text, pattern)
-            return (moment.replace(tzinfo=moment.tzinfo or UTC) - EPOCH) / timedelta(days=1)
+            return _days(datetime.strptime(text, pattern))
     if len(text) > 60:
         return math.nan
+    if text[4:8:3] == "--":  # a short cut for the commonest spelling
+        with suppress(ValueError):
+            return _days(datetime.fromisoformat(text))
     if not (clock := CLOCK.search(text)):
         return _parse_day(text, day_first)
     hour, minute, second, half, offset_hours, offset_minutes = clock.groups("")
@@ -37,6 +40,16 @@ def parse_date(text: str, day_first: bool, pattern: str = "") -> float:
         minutes -= int(offset_hours) * 60 + int(offset_hours[0] + (offset_minutes or "0"))
     seconds = minutes * 60 + float(second or 0)
     return _parse_day(text[: clock.start()], day_first) + seconds / 86_400
+
+
+def parse_serial(text: str) -> float:
+    """The same for a spreadsheet's day count, which shows when a cell has lost its date format."""
+    is_serial = re.fullmatch(r"[1-6][0-9]{4}([.,][0-9]+)?", text)
+    return float(text.replace(",", ".")) - 25_569 if is_serial else math.nan
+
+
+def _days(moment: datetime) -> float:
+    return (moment - (EPOCH_UTC if moment.tzinfo else EPOCH)).total_seconds() / 86_400
 
 
 @lru_cache(maxsize=10_000)

@@ -66,9 +66,9 @@ def read_delimited(stream: IO[str], options: ReadOptions, wanted: Wanted) -> Sou
     rows, line = _split(text, stream, separator, line)
     following = _read_lines(stream, LATER_BLOCKS)
     layout = Layout(rows, options, wanted, "line")
-    first = layout.block(rows, is_last=not following)
     source = layout.source
     source.separator = separator
+    first = layout.block(rows, is_last=not following)
     source.notes.insert(0, f"cells are separated by {SEPARATORS.get(separator, repr(separator))}")
     if not following:
         source.blocks = [first]
@@ -93,14 +93,15 @@ def read_delimited(stream: IO[str], options: ReadOptions, wanted: Wanted) -> Sou
         return Block(block.lines, column)
 
     def blocks(text: str, line: int) -> Iterator[Block]:
+        size = LATER_BLOCKS * (1 + layout.width // 1000)  # each column of each block has a cost
         yield compact(Block(first.lines, top.__getitem__))
         while text:
             if block := _read_tidy(text, line, layout, numeric, decimal):
                 line += len(block.lines)
-                text = _read_lines(stream, LATER_BLOCKS)
+                text = _read_lines(stream, size)
             else:
                 rows, line = _split(text, stream, separator, line)
-                text = _read_lines(stream, LATER_BLOCKS)
+                text = _read_lines(stream, size)
                 block = compact(layout.block(rows, is_last=not text))
             yield block
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from minnet import limits
 from minnet.data.cells import Cells, from_array, from_codes, from_values, without
-from minnet.data.kinds import ColumnReader
+from minnet.data.conversion import ColumnReader
+from minnet.data.kinds import infer_table
 from minnet.data.source import Block, Source, column_names
 from minnet.data.table import Column, Kind, ReadOptions, Table
 from minnet.errors import InputError
@@ -37,7 +38,7 @@ def from_memory(
     _check_shape(len(block.lines), len(source.names))
     reader = ColumnReader(source, block, ReadOptions(kinds=kinds or {}))
     if columns is None:
-        return reader.infer({})
+        return infer_table(reader, {})
     if not source.has_header:
         source.names = _names_by_position(len(source.names), columns)
     return reader.match(columns, {})
@@ -88,7 +89,7 @@ def _as_array(X: Any) -> np.ndarray:
         limits.check(X.shape[0] * X.shape[-1], limits.ENCODED_CELLS, "cells of a sparse matrix")
         X = X.toarray()
     elif isinstance(X, np.ma.MaskedArray):
-        X = X.astype(float if X.dtype.kind in "fiub" else object).filled(np.nan)
+        X = np.ma.filled(X.astype(float if X.dtype.kind in "fiub" else object), np.nan)
     try:
         array = np.asarray(X)
     except ValueError:

@@ -88,10 +88,13 @@ def check_classes(labels: Categories) -> None:
     classes, rows = labels.levels[rows > 0].tolist(), rows[rows > 0]
     if len(classes) < 2:
         raise InputError(f"the labels hold only one class, {classes}; training needs two or more")
-    are_amounts = all(is_number(spell(label)) for label in classes[:100])
-    has_fractions = are_amounts and not all(isinstance(label, int | float) for label in classes)
+    texts = [spell(label) for label in classes[:100]]
+    are_amounts = all(map(is_number, texts))
+    has_fractions = are_amounts and any("." in text or "," in text for text in texts)
     share = len(classes) / rows.sum()
-    if (len(classes) > 10 and share > 0.7) or (has_fractions and len(classes) > 4 and share > 0.7):
+    # The more the values look like measurements, the fewer of them it takes.
+    are_too_varied = share > 0.7 and len(classes) > (4 if has_fractions else 10)
+    if are_too_varied or (len(classes) > 20 and (has_fractions or (are_amounts and share > 0.4))):
         raise InputError(
             f"the target has {len(classes):,} different values in {rows.sum():,} rows, such as "
             f"{classes[0]!r}: this is not a set of classes; choose another column, or group the "

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from statistics import median_high
 
+from minnet import limits
 from minnet.data.cells import GAPS, Cells, factorize, fold, from_codes, trim
 from minnet.data.dates import is_date
 from minnet.data.numerals import is_number, parse_number
@@ -16,7 +17,6 @@ from minnet.errors import InputError, warn
 Row = tuple[int, list[str]]  # its line, and its cells
 
 TOP_ROWS = 100  # the header is sought among these
-EMPTY = "empty rows"
 TOTALS = re.compile(r"(?i)\b((grand |sub)?total(s|e|es)?|sum|summe|gesamt|итого|合计|合計)\b")
 
 
@@ -32,13 +32,19 @@ def find_start(rows: list[list[str]], wanted: Wanted) -> int:
     """Which row starts the table, below any titles."""
     found = [names_found(cells, wanted) for cells in rows]
     if most := max(found):
-        # A title may be the target's name too, but the header is fuller.
-        return max(range(len(rows)), key=lambda i: (found[i] == most, filled(rows[i])))
+        # A title or a label may be spelled like the target's name, but the header has more words.
+        hits = [i for i, count in enumerate(found) if count == most]
+        return max(hits, key=lambda i: (filled(rows[i]) > 1, _words(rows[i])))
     usual = median_high(filled(cells) for cells in rows)
     for start, cells in enumerate(rows):
-        if filled(cells) > usual / 2 or (filled(cells) > 1 and any(map(_is_value, cells[:1]))):
+        if filled(cells) > usual / 2 or (filled(cells) > 1 and _is_value(cells[0])):
             return start
     return 0
+
+
+def _words(cells: list[str]) -> int:
+    unnamed_index = not cells[0].strip()
+    return unnamed_index + sum(not is_number(cell) for cell in map(trim, cells[:200]) if cell)
 
 
 def _is_value(text: str) -> bool:
@@ -91,10 +97,12 @@ class Layout:
             # With no header to go by, only a lone cell is surely a title.
             start = next((i for i in range(start) if filled(top[i][1]) > 1), start)
             first, *below = [cells for _, cells in top[start:]]
-        usual = median_high(map(len, [first, *below]))
-        fields = len(first) if has_header else usual
-        used = (i for row in (first, *below) for i, cell in enumerate(row[:fields]) if cell.strip())
-        self.width = max(used, default=0) + 1
+        self.width = len(first) if has_header else median_high(map(len, [first, *below]))
+        limits.check(self.width, limits.COLUMNS, "columns")
+        table = [cells for line, cells in rows if line >= top[start][0]]
+        while self.width > 1 and not any(filled(row[self.width - 1 : self.width]) for row in table):
+            self.width -= 1  # a separator at the end of each line makes no column
+        self.has_warned = False
         self.header = [fold(cell) for cell in first[: self.width]] if has_header else None
         names = column_names(first[: self.width] if has_header else [""] * self.width)
         self.source = Source(names, unit=unit, has_header=has_header)
@@ -110,7 +118,7 @@ class Layout:
 
     def block(self, rows: list[Row], is_last: bool) -> Block:
         rows = [row for row in rows if row[0] >= self.first_line]
-        if is_last:
+        if is_last and self.width > 1:
             rows = self._without_footer(rows)
         lines, data = [], []
         for (line, cells), (_, following) in pairwise([*rows, (0, list[str]())]):
@@ -133,7 +141,8 @@ class Layout:
 
     def _not_data(self, cells: list[str], following: list[str]) -> str:
         if not trim("".join(cells)):
-            return EMPTY
+            is_blank_cell = self.width == 1 and cells == [""]  # written as "", unlike an empty line
+            return "" if is_blank_cell and self.source.separator else "empty rows"
         if self._is_header_again(cells):
             return "a repeated header"
         if self.width > 1 and not any(cells[1:]) and not _is_value(cells[0]):
@@ -153,8 +162,6 @@ class Layout:
             self.has_warned = True
             warn(f"{where}; the last cells of any short row count as missing")
         return (cells + [""] * self.width)[: self.width]
-
-    has_warned = False
 
     def _without_footer(self, rows: list[Row]) -> list[Row]:
         """Drop a totals row, and notes that it or an empty row parts from the table."""

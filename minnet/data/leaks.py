@@ -13,7 +13,7 @@ TOLERANCE = 0.01  # a leak makes at most this share of the mistakes of guessing 
 def warn_of_leaks(dataset: Dataset) -> None:
     if len(dataset) < FEWEST_ROWS:
         return
-    rows = np.random.default_rng(0).choice(len(dataset), min(len(dataset), SAMPLE_ROWS), False)
+    rows = _sample(dataset.labels.codes)
     table, labels = dataset.table.take(rows), dataset.labels.codes[rows]
     baseline = len(labels) - np.bincount(labels).max()
     if baseline < 15:  # so few rows outside one class can line up by chance
@@ -32,6 +32,14 @@ def warn_of_leaks(dataset: Dataset) -> None:
             f"column {leaks[0]} alone gives the label away{more * (len(leaks) > 1)}; "
             "if it is not known before the label is, set it to 'ignored' in data.kinds"
         )
+
+
+def _sample(labels: np.ndarray) -> np.ndarray:
+    """Shuffled rows, with common classes thinned so that a rare one is still seen."""
+    random = np.random.default_rng(0)
+    sizes = np.bincount(labels)
+    quota = max(SAMPLE_ROWS / np.count_nonzero(sizes), 10)
+    return random.permutation(np.flatnonzero(random.random(len(labels)) * sizes[labels] < quota))
 
 
 def _mistakes(values: np.ndarray, labels: np.ndarray, is_ordered: bool) -> int:

@@ -14,10 +14,11 @@ from minnet.data.cells import spell
 CURRENCY = re.compile(r"^([-+(]?) ?(?:R\$|US\$|[$€£¥₹₩₽]) ?| ?[$€£¥₹₩₽]$")
 GRAMMARS = {
     decimal: re.compile(
-        rf"[-+]?(?:\d*|[1-9]\d{{0,2}}(?P<mark>[{thousands} '’])(?:\d{{2,3}}(?P=mark))*\d{{3}})"
+        rf"[-+]?(?:\d*|[1-9]\d{{0,2}}(?P<mark>[{thousands} '’])(?:\d{{{group}}}(?P=mark))*\d{{3}})"
         rf"(?:[{decimal}]\d*)?(?:[eE][-+]?\d+)?"
     )
-    for decimal, thousands in (".,", ",.")
+    # India groups by two digits: 12,34,567.
+    for decimal, thousands, group in [(".", ",", "2,3"), (",", ".", "3")]
 }
 
 
@@ -74,8 +75,9 @@ def is_padded(text: str) -> bool:
 
 def plain_spelling(text: str) -> str | None:
     """The one spelling that 417, 417.0 and 00417 share, or None for what is no bare number."""
+    text = normalize("NFKC", text).replace("−", "-")
     if whole := re.fullmatch(r"\+?(-?)0*([0-9]+)(?:[.,]0{1,2})?", text):
         return whole[1] + whole[2]
-    if re.fullmatch(r"[-+]?\d*(\.\d+|,\d\d?)([eE][-+]?\d+)?", text):
+    if re.fullmatch(r"[-+]?\d*(\.\d+|,\d\d?|\d(?=[eE][-+]))([eE][-+]?\d+)?", text):
         return spell(float(text.replace(",", ".")))
     return None

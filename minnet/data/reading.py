@@ -20,10 +20,10 @@ from minnet.data.cells import (
     take,
     without,
 )
+from minnet.data.conversion import ColumnReader
 from minnet.data.frames import from_memory
-from minnet.data.kinds import ColumnReader
+from minnet.data.kinds import guess_kind, infer_column, infer_table
 from minnet.data.labels import as_labels, labels_from_text
-from minnet.data.layout import EMPTY
 from minnet.data.source import Block, Source, Wanted
 from minnet.data.table import Column, Dataset, ReadOptions, Table
 from minnet.errors import InputError, warn
@@ -82,8 +82,7 @@ def read_chunks(
             for block in _blocks(opened):
                 yield ColumnReader(opened, block, options).match(columns, learned)
             for what in opened.skipped:
-                if what != EMPTY:
-                    warn(opened.describe_skipped(what))
+                warn(opened.describe_skipped(what))
 
 
 def _checked(options: ReadOptions) -> ReadOptions:
@@ -179,7 +178,8 @@ def _dataset(
         lines, labels, cells = lines[kept], labels.take(kept), [take(c, kept) for c in cells]
     reader = ColumnReader(source, Block(lines, cells.__getitem__), options)
     if columns is None:
-        table = reader.infer({i: f"the {role} column" for role, i in places.items()}, label_place)
+        roles = {place: f"the {role} column" for role, place in places.items()}
+        table = infer_table(reader, roles, label_place)
         _require_features(table)
     else:
         table = reader.match(columns, {})
@@ -210,8 +210,12 @@ def _groups(cells: Cells, options: ReadOptions) -> np.ndarray:
 
 def _ordered(reader: ColumnReader, place: int, role: str) -> np.ndarray:
     """The times or the weights, which every row must have."""
-    is_date = role == "time" and reader.guess_kind(reader.block.cells(place)) == "date"
-    column, cells = reader.infer_column(place, "date" if is_date else "number")
+    kind = guess_kind(
+        reader.source.names[place], reader.block.cells(place), reader.options.date_format
+    )
+    column, cells = infer_column(
+        reader, place, kind if role == "time" and kind == "date" else "number"
+    )
     values = np.asarray(cells, dtype=float)
     if (bad := np.isnan(values) | ((values < 0) & (role == "weight"))).any():
         need = "a date or a number" if role == "time" else "a number, zero or more"

@@ -1,5 +1,6 @@
 """What every file format and frame is turned into: named columns of cells, a block at a time."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -72,7 +73,10 @@ def column_names(header: Sequence[object]) -> list[str]:
     names: dict[str, None] = {}
     repeats: Counter[str] = Counter()
     for place, cell in enumerate(header, 1):
-        name = stem = " ".join(trim(spell(cell)).split()) or f"col{place}"
+        stem = " ".join(trim(spell(cell)).split()) or f"col{place}"
+        if blank := re.fullmatch(r"Unnamed: ([0-9]{1,9})", stem):  # pandas' name for a blank one
+            stem = f"col{int(blank[1]) + 1}"
+        name = stem
         while name in names:
             repeats[stem] += 1
             name = f"{stem}.{repeats[stem]}"
