@@ -160,8 +160,10 @@ def _case_has_meaning(clashes: list[list[str]], rows: dict[str, int]) -> bool:
     """Whether these look like an alphabet (a, A), genotypes (AA, Aa) or phonetics (hid, hId)."""
     letters = sum(len(group[0]) == 1 for group in clashes)
     genotypes = any(re.fullmatch(r"(?i:([a-z])\1)", group[0]) for group in clashes)
-    inner_capitals = sum(
-        rows[second] * 2 > rows[first] and any(re.match("[a-z]+[A-Z]", s) for s in (first, second))
+    # One long word with an inner capital is more likely a brand, such as iPhone.
+    phonetic = [
+        first
         for first, second, *_ in clashes
-    )
-    return letters > 6 or genotypes or inner_capitals > 2
+        if rows[second] * 2 > rows[first] and re.search(r"(?m)^[a-z]+[A-Z]", f"{first}\n{second}")
+    ]
+    return letters > 6 or genotypes or len(phonetic) > 2 or any(len(w) <= 3 for w in phonetic)

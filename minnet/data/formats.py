@@ -73,7 +73,9 @@ def open_source(path: Path, options: ReadOptions, wanted: Wanted) -> Iterator[So
                 is_arff = re.match(r"(?i)(?:\s|%.*)*+@relation", stream.read(100_000))
                 stream.seek(0)
                 source = _read_arff(stream) if is_arff else read_delimited(stream, options, wanted)
-                source.notes.insert(0, f"{'ARFF' if is_arff else 'text'} in {stream.encoding}")
+                note = f"{'ARFF' if is_arff else 'text'} in {stream.encoding}"
+                is_sure = options.encoding or stream.encoding.lower().startswith("utf")
+                source.notes.insert(0, note if is_sure else f"{note}, a guess (see data.encoding)")
                 yield source
 
 
@@ -96,7 +98,11 @@ def _read_workbook(file: IO[bytes], options: ReadOptions, wanted: Wanted) -> Sou
     decimal = options.decimal or "."
 
     def rows_of(name: str, count: int | None = None) -> list[list[str]]:
-        rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False, nrows=count)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        rows = sheet.to_python(skip_empty_area=False, nrows=count)
+        for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+            for row in rows[top + 1 : bottom + 1]:  # a merged cell holds for each row it spans
+                row[left : left + 1] = rows[top][left : left + 1]
         return [
             [spell(v).replace(".", decimal) if isinstance(v, float) else spell(v) for v in row]
             for row in rows

@@ -36,7 +36,7 @@ def warn_of_leaks(dataset: Dataset) -> None:
 
 def _sample(labels: np.ndarray) -> np.ndarray:
     """Shuffled rows, with common classes thinned so that a rare one is still seen."""
-    random = np.random.default_rng(0)
+    random = np.random.default_rng(7919)  # not 0: made-up labels are often drawn with that seed
     sizes = np.bincount(labels)
     quota = max(SAMPLE_ROWS / np.count_nonzero(sizes), 10)
     return random.permutation(np.flatnonzero(random.random(len(labels)) * sizes[labels] < quota))
