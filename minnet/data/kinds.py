@@ -13,11 +13,12 @@ from minnet.data.dates import is_date, parse_serial
 from minnet.data.numerals import is_number, is_padded, plain_spelling
 from minnet.data.source import Source
 from minnet.data.table import Categories, Column, Kind, Table
-from minnet.errors import InputError, suggest
+from minnet.errors import InputError, suggest, warn
 
 ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_]|^__index_level)|[a-z]I[Dd]$")
 COUNTER_NAME = re.compile(r"(?i)(^|[\W_])(no|nr|number|row|index|idx)\.?$|^#$|^row|id$")
 DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|datum)($|[\W_]))|[a-z]Date$")
+WITH_UNIT = re.compile(r"-?\d[\d.,]* ?[^\d\s.,]{1,6}")
 ENOUGH_ROWS = 20  # fewer can all differ by chance
 SAMPLE = 100  # distinct values that a guess looks at
 
@@ -49,6 +50,10 @@ def infer_column(reader: ColumnReader, place: int, forced: Kind | None) -> Readi
     if kind == "category":
         text = as_text(cells)
         if not declared and _are_ids(name, text):
+            if all(WITH_UNIT.fullmatch(level) for level in text.levels[:SAMPLE]):
+                warn(
+                    f"column {name!r} is ignored; remove the unit from cells like {text.levels[0]!r}"
+                )
             return Column(name, "ignored", "an ID or free text"), None
         cells, merged = merge_case(text)
         if merged:

@@ -92,6 +92,8 @@ class Layout:
             raise InputError("the file is empty" + " below data.skip" * bool(options.skip))
         start = 0 if options.skip is not None else find_start([row[1] for row in top], wanted)
         first, *below = [cells for _, cells in top[start:]]
+        if below and first[0] == "#" and first[-1] and len(first) == len(below[0]) + 1:
+            del first[0]  # numpy.savetxt writes its header as a comment
         has_header = _is_header(first, below, wanted) if options.header is None else options.header
         if not has_header:
             # With no header to go by, only a lone cell is surely a title.

@@ -103,6 +103,7 @@ SAVINGS = {
     "bars": CLEAN.replace(",", "|"),
     "spaces after commas": CLEAN.replace(",", ", "),
     "aligned": CLEAN.replace("\n,", "\n?,").replace(",", "   "),
+    "savetxt": "# " + CLEAN.replace("\n,", "\nnan,").replace(",", " "),
     "decimal commas": EUROPEAN,
     "thousands points": EUROPEAN.replace("1234", "1.234"),
     "thousands spaces": EUROPEAN.replace("1234", "1\xa0234"),
@@ -254,6 +255,11 @@ def test_cells_are_read_as(column, cells, expected):
 )
 def test_why_a_column_is_ignored(column, name, cells, reason):
     assert column(cells, name=name).columns[0].reason == reason
+
+
+def test_amounts_with_units_are_not_dropped_silently(column):
+    with pytest.warns(MinnetWarning, match="remove the unit from cells like '0.5 kg'"):
+        column([f"{i}.5 kg" for i in range(30)])
 
 
 def test_day_counts_are_dates_only_under_a_date_name(column):
