@@ -18,7 +18,7 @@ from minnet.errors import InputError, suggest, warn
 ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_]|^__index_level)|[a-z]I[Dd]$")
 COUNTER_NAME = re.compile(r"(?i)(^|[\W_])(no|nr|number|row|index|idx)\.?$|^#$|^row|id$")
 DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|datum)($|[\W_]))|[a-z]Date$")
-WITH_UNIT = re.compile(r"-?\d[\d.,]* ?[^\d\s.,]{1,6}")
+WITH_UNIT = re.compile(r"-?\d[\d.,]* ?([^\d\s.,]{1,6})")
 ENOUGH_ROWS = 20  # fewer can all differ by chance
 SAMPLE = 100  # distinct values that a guess looks at
 
@@ -50,10 +50,9 @@ def infer_column(reader: ColumnReader, place: int, forced: Kind | None) -> Readi
     if kind == "category":
         text = as_text(cells)
         if not declared and _are_ids(name, text):
-            if all(WITH_UNIT.fullmatch(level) for level in text.levels[:SAMPLE]):
-                warn(
-                    f"column {name!r} is ignored; remove the unit from cells like {text.levels[0]!r}"
-                )
+            matches = map(WITH_UNIT.fullmatch, text.levels[:SAMPLE])
+            if len(units := {match and match[1] for match in matches}) == 1 and None not in units:
+                warn(f"column {name!r} is ignored; remove the unit, as in {text.levels[0]!r}")
             return Column(name, "ignored", "an ID or free text"), None
         cells, merged = merge_case(text)
         if merged:

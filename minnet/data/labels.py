@@ -48,7 +48,7 @@ def as_labels(y: Any) -> Categories:
         raise InputError("Unknown label type: the labels must be all text or all numbers")
     levels = np.array(distinct)
     if levels.dtype.kind == "f" and len(
-        odd := levels[np.isinf(levels) | (levels != levels.round())]
+        odd := levels[(abs(levels) > 1e18) | (levels != levels.round())]
     ):
         raise InputError(
             f"Unknown label type: continuous. Labels such as {odd[0]} are amounts, not a set of "

@@ -244,6 +244,7 @@ def test_cells_are_read_as(column, cells, expected):
         ("x", [0.7] * 3, "constant"),
         ("x", [""] * 3, "empty"),
         ("x", [f"Person {i}" for i in range(30)], "an ID or free text"),
+        ("x", [f"{i}-{chr(65 + i % 26)}" for i in range(30)], "an ID or free text"),
         ("x", range(1, 31), "a row number"),
         ("CustomerId", [52, 17, 90], "an ID"),
         ("", [52, 17, 90], "an ID"),
@@ -258,7 +259,7 @@ def test_why_a_column_is_ignored(column, name, cells, reason):
 
 
 def test_amounts_with_units_are_not_dropped_silently(column):
-    with pytest.warns(MinnetWarning, match="remove the unit from cells like '0.5 kg'"):
+    with pytest.warns(MinnetWarning, match="remove the unit, as in '0.5 kg'"):
         column([f"{i}.5 kg" for i in range(30)])
 
 
