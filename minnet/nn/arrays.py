@@ -62,6 +62,15 @@ def row_max(matrix: Array) -> Array:
     return np.maximum.reduce(matrix, -1, keepdims=True)
 
 
+def row_argmax(matrix: Array) -> Array:
+    """Where each row's first largest element is."""
+    if matrix.flags.c_contiguous:
+        return matrix.argmax(1)
+    # On a matrix stored by columns, this is several times faster than `argmax`.
+    countdown = np.arange(matrix.shape[1] - 1, -1, -1, dtype=np.int32)
+    return countdown[0] - ((matrix == row_max(matrix)) * countdown).max(1)
+
+
 def count_from(start: int, like: Array) -> Array:
     """Number the elements of `like` upwards from `start`, wrapping round at 2³²."""
     return np.arange(like.size, dtype=np.uint32).reshape(like.shape) + np.uint32(start)

@@ -75,7 +75,7 @@ class Dense(Layer):
 
     def gradients(self, x: Array, W: Array, b: Array, delta: Array, dW: Array, db: Array) -> None:
         # dL/dW = xᵀ delta
-        np.dot(x.T, delta, dW)
+        np.matmul(x.T, delta, dW)
         # dL/db = delta, summed over the rows
         sum_rows(delta, db)
 

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from minnet.errors import InputError
-from minnet.nn.arrays import Array
+from minnet.nn.arrays import Array, row_argmax
 
 
 def class_targets(outputs: int, dtype: DTypeLike) -> Array:
@@ -18,7 +18,7 @@ def smooth(y: Array, amount: float) -> Array:
 
 
 def predicted_classes(a: Array) -> Array:
-    return a.argmax(1) if a.shape[1] > 1 else (a[:, 0] > 0.5).astype(np.intp)
+    return row_argmax(a) if a.shape[1] > 1 else (a[:, 0] > 0.5).astype(np.intp)
 
 
 def read_targets(y: ArrayLike, rows: int, outputs: int, dtype: DTypeLike) -> tuple[Array, Array]:

@@ -1,11 +1,10 @@
 """Which engine runs a job, and on how many cores. The job alone decides what is computed."""
 
 import os
-import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache, partial
 from typing import Any
 
@@ -42,65 +41,99 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-@contextmanager
-def start(
-    engine: str, job: steps.Job, sample: steps.Stretch
-) -> Iterator[tuple[str, Callable[[steps.Stretch], None]]]:
-    """The engine's name, and a function that runs a stretch of this job on it."""
-    kernel, shards = None, len(job.gradients)
-    if engine == "compiled":
-        from minnet.training import bridge
+class Engine:
+    """Runs the stretches of one job, in order."""
 
-        kernel = bridge.compiled(job, sample)
-    if kernel is None:
-        with one_blas_thread(shards == 1):
-            yield "numpy", partial(steps.run, job, worker=0, workers=1)
-        return
-    workers = min(shards, cores())
+    def __init__(self, name: str, job: steps.Job, sample: steps.Stretch, parallel: bool) -> None:
+        kernel, self.shards = None, len(job.gradients)
+        if name == "compiled":
+            from minnet.training import bridge
 
-    def work(stretch: steps.Stretch, worker: int) -> None:
+            kernel = bridge.compiled(job, sample)
+        self.name = "compiled" if kernel else "numpy"
+        self.kernel = kernel or partial(steps.run, job)
+        self.workers = min(self.shards, cores()) if kernel else 1
+        # With a core to spare, one stretch can run while the last is scored and the next planned.
+        self.overlaps = bool(kernel) and parallel and self.workers < cores()
+
+    def __enter__(self) -> "Engine":
+        self._exit = ExitStack()
+        if self.name == "compiled" or self.shards == 1:
+            self._exit.enter_context(one_blas_thread(self.name == "compiled"))
+        self._helpers = self._exit.enter_context(ThreadPoolExecutor(self.workers))
+        self._ahead = self._exit.enter_context(ThreadPoolExecutor(1))
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._exit.close()
+
+    def run(self, stretches: Iterable[steps.Stretch], overlap: bool) -> Iterator[steps.Stretch]:
+        """Yield each stretch once it has run."""
+        if not (overlap and self.overlaps):
+            yield from map(self._run, stretches)
+            return
+        running = []
+        for stretch in stretches:
+            running.append(self._ahead.submit(self._run, stretch))
+            if len(running) > 1:
+                yield running.pop(0).result()
+        yield running.pop().result()
+
+    def _run(self, stretch: steps.Stretch) -> steps.Stretch:
+        def work(worker: int) -> None:
+            try:
+                self.kernel(stretch, worker, self.workers)
+            except BaseException:
+                stretch.gate[1] = 1  # The others must not wait for this one.
+                raise
+
         try:
-            kernel(stretch, worker, workers)
-        except BaseException:
-            stretch.gate[1] = 1  # The others must not wait for this one.
-            raise
-
-    def run(stretch: steps.Stretch) -> None:
-        try:
-            others = [pool.submit(work, stretch, worker) for worker in range(1, workers)]
-            work(stretch, 0)
+            others = [self._helpers.submit(work, worker) for worker in range(1, self.workers)]
+            work(0)
             for other in others:
                 other.result()
         finally:
             stretch.gate[1] = 1
-
-    with one_blas_thread(), ThreadPoolExecutor(workers) as pool:
-        yield "compiled", run
+        return stretch
 
 
 _lock = threading.Lock()
-_limits: list[Any] = []
+_undo, _users = ExitStack(), 0
 
 
 @contextmanager
-def one_blas_thread(wanted: bool = True) -> Iterator[None]:
+def one_blas_thread(compiled: bool = False) -> Iterator[None]:
     """BLAS's threads would fight ours for the cores, and their number can change a result."""
-    if not wanted:
-        yield
-        return
-    with _lock:
-        _limits.append(_blas("scipy.linalg" in sys.modules).limit(limits=1))
+    global _users
+    with _controlling_blas():
+        _undo.enter_context(_blas(compiled).limit(limits=1))
+        _users += 1
     try:
         yield
     finally:
-        # The setting is global, so whichever thread leaves last must undo the first change.
-        with _lock:
-            _limits.pop().restore_original_limits()
+        # The setting is global, so it is put back by whichever thread leaves last.
+        with _controlling_blas():
+            _users -= 1
+            if not _users:
+                _undo.close()
+
+
+@contextmanager
+def _controlling_blas() -> Iterator[None]:
+    """threadpoolctl ignores every thread but the first that set a limit. We take turns instead."""
+    from threadpoolctl import OpenBLASController
+
+    with _lock:
+        OpenBLASController.clear_controlling_thread(force=True)
+        yield
+        OpenBLASController.clear_controlling_thread()
 
 
 @cache
-def _blas(scipy_is_loaded: bool) -> Any:
-    """Finding the libraries is slow. SciPy brings a second one, which compiled code uses."""
+def _blas(compiled: bool) -> Any:
+    """The loaded BLAS libraries, which are slow to find. Compiled code uses SciPy's."""
     from threadpoolctl import ThreadpoolController
 
+    if compiled:
+        import scipy.linalg.cython_blas  # noqa: F401
     return ThreadpoolController().select(user_api="blas")

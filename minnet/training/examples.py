@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from minnet.errors import InputError
-from minnet.nn.arrays import Array, row_sum
+from minnet.nn.arrays import Array, row_sum, take_rows
 from minnet.nn.network import Network
 from minnet.nn.targets import predicted_classes
 
@@ -41,9 +41,11 @@ class Examples:
 
     def score(self, network: Network, z: Array, labels: Array, brier: bool = False) -> list[Array]:
         """Each row's loss, whether its class was right and, if asked for, its Brier score."""
-        guesses = predicted_classes(z if z.shape[1] > 1 else network.output.forward(z))
         # NumPy is slow along short rows, unless the columns are what lies together in memory.
-        z, y = np.asfortranarray(z), self.targets.T.take(labels, 1).T
+        y = take_rows(self.targets, labels)
+        if z.shape[1] <= 32:
+            z, y = np.asfortranarray(z), np.asfortranarray(y)
+        guesses = predicted_classes(z if z.shape[1] > 1 else network.output.forward(z))
         scores = [network.loss.per_row(network.output, z, y)[:, 0], guesses == self.classes[labels]]
         return [*scores, row_sum((network.output.forward(z) - y) ** 2)[:, 0]] if brier else scores
 

@@ -47,7 +47,7 @@ def train(
     patience: int | None = None,
     monitor: str = "loss",
     callback: Callable[[History], bool | None] | None = None,
-    progress: Callable[[History], None] | None = None,
+    progress: Callable[[History], None] = lambda history: None,
     checkpoint: str | Path | None = None,
     state: TrainingState | None = None,
     parallel: bool = True,
@@ -90,20 +90,18 @@ def train(
     trainer, history = Trainer(network, examples, held_out, settings, state), state.history
     if not history.stopped.startswith("validation"):
         history.stopped = ""
-    at_once = 1 if callback else max(trainer.epochs_at_once, 1)
+    # Epochs between checkpoints: about 32 stretches.
+    at_once = 1 if callback else 32 * trainer.epochs_at_once or 1 + 32 * trainer.steps_at_once // trainer.steps_per_epoch
     saved = time.monotonic()
 
-    with engines.start(engine, trainer.job, trainer.sample()) as (history.engine, run):
+    with engines.Engine(engine, trainer.job, trainer.sample(), parallel) as running:
+        history.engine = running.name
         while history.epochs < epochs and not history.stopped:
             with np.errstate(all="ignore"):  # Overflow is reported once, as divergence.
-                trainer.advance(
-                    run,
-                    min(at_once, epochs - history.epochs),
-                    lambda: progress(history) if progress else None,
-                )
+                trainer.advance(running, min(at_once, epochs - history.epochs), progress)
             if callback and callback(history) in (True, np.True_):
                 history.stopped = "the callback asked it to stop"
-            if checkpoint and time.monotonic() - saved > CHECKPOINT_SECONDS:
+            if checkpoint and not history.stopped and time.monotonic() - saved > CHECKPOINT_SECONDS:
                 state.save(checkpoint, network, identity)
                 saved = time.monotonic()
 

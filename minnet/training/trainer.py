@@ -1,6 +1,6 @@
 """Plans stretches of steps for an engine, and keeps the books on what comes back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,12 +11,14 @@ from minnet.nn.network import Network
 from minnet.nn.optimizers import Optimizer
 from minnet.nn.schedules import Schedule
 from minnet.nn.targets import smooth
+from minnet.training.engines import Engine
 from minnet.training.examples import Examples
+from minnet.training.history import History
 from minnet.training.state import TrainingState
 from minnet.training.steps import Job, Stretch
 
 # A stretch is long enough to hide Python's overhead, and short enough to stay in the cache.
-STRETCH_OUTPUTS = 1 << 17
+STRETCH_OUTPUTS = 1 << 16
 STRETCH_MULTIPLICATIONS = 1 << 31
 STRETCH_SNAPSHOTS = 1 << 21
 DIVERGED = 1000  # times the first loss
@@ -66,7 +68,7 @@ class Trainer:
         lengths = np.diff(self.edges)
         self.shares = np.repeat(1 / lengths, lengths).astype(network.dtype)
         room = min(STRETCH_OUTPUTS // network.outputs, STRETCH_MULTIPLICATIONS // size)
-        self.steps_at_once = max(min(room // batch, 1 << 12), 1)
+        self.steps_at_once = max(min(room // batch, 1 << 10), 1)
         self.epochs_at_once = min(
             self.steps_at_once // self.steps_per_epoch, room // (rows + len(self.job.validation_x))
         )
@@ -151,45 +153,50 @@ class Trainer:
         """An empty stretch, from which the compiler learns the types."""
         return self.plan(np.empty((0, 0), np.intp), 0, 0, 1)
 
-    def advance(
-        self, run: Callable[[Stretch], None], epochs: int, pause: Callable[[], None]
-    ) -> None:
-        """Train for this many epochs, or until patience runs out. `pause` follows each stretch."""
-        rows, state = len(self.examples.x), self.state
-        order = np.tile(np.arange(rows), (epochs, 1))
-        if self.settings.shuffle and self.steps_per_epoch > 1:
-            self.rng.permuted(order, axis=1, out=order)
-        totals = np.zeros((2, epochs))
-        for first in range(0, self.steps_per_epoch, self.steps_at_once):
-            last = min(first + self.steps_at_once, self.steps_per_epoch)
-            stretch = self.plan(order, epochs, first, last)
-            run(stretch)
-            state.steps += len(stretch.rates)
-            scores = self.examples.score(self.network, stretch.z, stretch.labels)
+    def _stretches(self, epochs: int) -> Iterator[Stretch]:
+        rows, at_once = len(self.examples.x), max(self.epochs_at_once, 1)
+        for done in range(0, epochs, at_once):
+            order = np.tile(np.arange(rows), (min(at_once, epochs - done), 1))
+            if self.settings.shuffle and self.steps_per_epoch > 1:
+                self.rng.permuted(order, axis=1, out=order)
+            for first in range(0, self.steps_per_epoch, self.steps_at_once):
+                last = min(first + self.steps_at_once, self.steps_per_epoch)
+                stretch = self.plan(order, len(order), first, last)
+                self.state.steps += len(stretch.rates)
+                yield stretch
+
+    def advance(self, engine: Engine, epochs: int, progress: Callable[[History], None]) -> None:
+        """Train for this many epochs, or until patience runs out."""
+        state, examples, totals = self.state, self.examples, np.zeros((2, 1))
+        several = epochs > self.epochs_at_once
+        for stretch in engine.run(self._stretches(epochs), overlap=several):
+            scores = examples.score(self.network, stretch.z, stretch.labels)
             if state.first_loss is None:
                 state.first_loss = float(scores[0][: stretch.edges[1]].mean())
-            weights = self.examples.weights
-            totals += (
-                _sum(scores, None if weights is None else weights[stretch.rows], epochs) / rows
-            )
-            self._check(totals[0], state.first_loss)
-            pause()
+            weights = None if examples.weights is None else examples.weights[stretch.rows]
+            ended = len(stretch.sizes)
+            totals = totals + _sum(scores, weights, max(ended, 1)) / len(examples.x)
+            sane = np.abs(totals[0]) < DIVERGED * max(abs(state.first_loss), 1)
+            if not sane.all():
+                at = int(sane.argmin())
+                raise self._diverged(at + 1, f"the loss reached {totals[0, at]:.3g}")
+            if ended:
+                self._record(stretch, *totals.tolist())
+                totals = np.zeros((2, 1))
+            progress(state.history)
+            if state.history.stopped:
+                return
+        if not np.isfinite(self.network.flat).all():
+            raise self._diverged(0, "the weights overflowed")
         state.shuffler = self.rng.bit_generator.state
-        self._record(stretch, *totals.tolist())
 
-    def _check(self, losses: Array, first_loss: float) -> None:
-        sane = np.abs(losses) < DIVERGED * max(abs(first_loss), 1)
-        if sane.all() and np.isfinite(self.network.flat).all():
-            return
-        at = len(sane) - 1 if sane.all() else int(sane.argmin())
+    def _diverged(self, epochs_ahead: int, sign: str) -> DivergenceError:
         largest, rate = np.abs(self.examples.x).max(), self.settings.optimizer.learning_rate
         cause = f"the learning rate ({rate:g}) is likely too high: lower it, or clip the gradients"
         if largest > 100:
             cause = f"inputs as large as {largest:.3g} likely need scaling; or else {cause}"
-        sign = "the weights overflowed" if sane.all() else f"the loss reached {losses[at]:.3g}"
-        raise DivergenceError(
-            f"training diverged in epoch {self.state.history.epochs + at + 1} ({sign}); {cause}"
-        )
+        epoch = self.state.history.epochs + epochs_ahead
+        return DivergenceError(f"training diverged in epoch {epoch} ({sign}); {cause}")
 
     def _record(self, stretch: Stretch, losses: list[float], accuracies: list[float]) -> None:
         history, validation, epochs = self.state.history, self.validation, len(losses)

@@ -4,6 +4,7 @@ records     lets compiled code hold parts (layers, activators...) and call their
 functions   prepares each Python function for the compiler, and fingerprints it
 loops       gives the array chores their loop versions
 machine     supplies what needs the processor's own instructions
+pipeline    sets the compiler up
 cache       keeps compiled code on disk
 """
 
@@ -19,7 +20,7 @@ import numba
 
 from minnet.errors import warn
 from minnet.training import steps
-from minnet.training.bridge import cache, functions, machine, records
+from minnet.training.bridge import cache, functions, machine, pipeline, records
 
 Kernel = Callable[[steps.Stretch, int, int], None]
 
@@ -64,7 +65,7 @@ def _build(key: Any, dtype: Any) -> Any:
         signature = (*(records.numba_type(form, translator) for form in key[:2]), *[numba.intp] * 2)
         try:
             entry = translator.rebuild(_enter, scalars=False)
-            result = numba.njit(signature, nogil=True, **functions.OPTIONS)(entry).overloads[
+            result = numba.njit(signature, nogil=True, **pipeline.OPTIONS)(entry).overloads[
                 signature
             ]
         except Exception as error:  # Numba refuses users' code with many kinds of exception.

@@ -11,7 +11,7 @@ from numba import types
 from numba.extending import overload
 
 from minnet.training.bridge import loops
-from minnet.training.bridge.machine import INNER_OPTIONS, OPTIONS  # noqa: F401
+from minnet.training.bridge.pipeline import INNER_OPTIONS
 
 # NumPy, with the functions that Numba would run slowly or in float64 swapped for our loops.
 _NUMPY = ModuleType("numpy")

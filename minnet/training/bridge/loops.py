@@ -14,7 +14,8 @@ from minnet.nn import arrays
 from minnet.nn.arrays import Array
 from minnet.nn.optimizers import Step
 from minnet.training import steps
-from minnet.training.bridge.machine import INNER_OPTIONS, atomic_add, yield_core
+from minnet.training.bridge.machine import atomic_add, gemm, yield_core
+from minnet.training.bridge.pipeline import INNER_OPTIONS
 
 _stand_ins: dict[int, Any] = {}
 f32 = np.float32
@@ -73,6 +74,29 @@ def _update(optimizer: Any, w: Any, g: Any, memory: Any, step: Any, span: Any) -
         Step=Step,
         cast=w.dtype,
     )
+
+
+@_chooses(np.matmul)
+@_chooses(np.dot)
+def _dot(a: Any, b: Any, out: Any = None) -> Any:
+    """Straight to BLAS: Numba's own `dot` takes longer to check than a tiny product takes."""
+    if not all(m.ndim == 2 and m.layout != "A" and m.dtype == a.dtype for m in (a, b)):
+        return (lambda a, b: np.dot(a, b)) if out is None else lambda a, b, out: np.dot(a, b, out)
+    if out is None:
+        return lambda a, b: _dot(a, b, np.empty((a.shape[0], b.shape[1]), a.dtype))
+
+    def multiply(a: Array, b: Array, out: Array) -> Array:
+        if a.shape[1] != b.shape[0] or out.shape != (a.shape[0], b.shape[1]):
+            raise ValueError("the matrices' shapes do not match")
+        rows = len(a)
+        # Below a million multiplications OpenBLAS skips repacking, which pays while b is small.
+        if b.size <= 20_000 and b.flags.c_contiguous:
+            rows = max(1_000_000 // max(b.size, 1) // 12 * 12, 1)
+        for first in range(0, len(a), max(rows, 1)):
+            gemm(a, b, out, first, min(rows, len(a) - first))
+        return out
+
+    return multiply if out.layout == "C" and out.dtype == a.dtype else None
 
 
 @_replaces(arrays.take_rows)

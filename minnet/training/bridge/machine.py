@@ -1,4 +1,4 @@
-"""Compiler options, and the few things that need the processor's own instructions."""
+"""The few things that need the processor's own instructions."""
 
 import platform
 import sys
@@ -8,14 +8,6 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
-
-# No `nnan` or `ninf`: with them, divergence would go unseen.
-OPTIONS = {
-    "fastmath": {"contract", "arcp", "nsz"},
-    "error_model": "numpy",
-    "no_cfunc_wrapper": True,
-}
-INNER_OPTIONS = {**OPTIONS, "no_cpython_wrapper": True}
 
 _X86 = platform.machine().lower() in ("x86_64", "amd64")
 _I32 = ir.IntType(32)
@@ -77,3 +69,35 @@ def yield_core(typing: Any) -> Any:
             _call(builder, "sched_yield", _I32)
 
     return types.void(), generate
+
+
+@intrinsic
+def gemm(typing: Any, a: Any, b: Any, out: Any, first: Any, rows: Any) -> Any:
+    """BLAS's matrix product: `rows` rows of out = a b, from row `first`. Either may be a `.T`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        byte, one = ir.IntType(8), context.get_constant(types.intp, 1)
+
+        def matrix(i: int, row: Any) -> tuple[Any, Any, Any, Any]:
+            kind = signature.args[i]
+            array = context.make_array(kind)(context, builder, arguments[i])
+            height, width = cgutils.unpack_tuple(builder, array.shape)
+            flipped = kind.layout == "F"
+            start = builder.gep(array.data, [row if flipped else builder.mul(row, width)])
+            stride = height if flipped else width
+            stride = builder.select(builder.icmp_signed("<", stride, one), one, stride)
+            return byte(ord("nt"[flipped])), start, stride, width
+
+        def number(value: float) -> Any:
+            return cgutils.alloca_once_value(builder, context.get_constant(out.dtype, value))
+
+        flip_a, *left, depth = matrix(0, arguments[3])
+        flip_b, *right, columns = matrix(1, one.type(0))
+        _, *result, _ = matrix(2, arguments[3])
+        # BLAS stores columns where NumPy stores rows, so it is asked for outᵀ = bᵀ aᵀ.
+        head = byte(ord("s" if out.dtype.bitwidth == 32 else "d")), flip_b, flip_a
+        rest = columns, arguments[4], depth, number(1), *right, *left, number(0), *result
+        values = [v if not v.type.is_pointer else builder.bitcast(v, cgutils.voidptr_t) for v in rest]
+        _call(builder, "numba_xxgemm", _I32, *head, *values)
+
+    return types.void(a, b, out, types.intp, types.intp), generate

@@ -15,7 +15,7 @@ from minnet.nn.layers import Layer
 from minnet.nn.part import Part
 from minnet.training.bridge.functions import Translator, fingerprint, names
 from minnet.training.bridge.loops import define
-from minnet.training.bridge.machine import INNER_OPTIONS
+from minnet.training.bridge.pipeline import INNER_OPTIONS
 
 # What the training loop calls on parts. Whatever these mention is taken along too.
 ENTRY_METHODS = ("forward", "backward", "gradients", "delta", "update")

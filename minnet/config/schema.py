@@ -1,0 +1,228 @@
+"""Every setting. A default of None that depends on the job is filled in by `minnet.recipe`."""
+
+from dataclasses import fields
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
+
+from minnet import limits
+from minnet.config.section import Section, SettingError, one_of
+from minnet.config.sweep import Sweep
+from minnet.nn.activators import ACTIVATORS
+from minnet.nn.layers import SPREADS
+from minnet.nn.optimizers import OPTIMIZERS
+
+
+def _name_in(choices: Any) -> Any:
+    """Checked on use, so that a name which a user adds to the table counts too."""
+    return Annotated[
+        str,
+        AfterValidator(lambda name: one_of(name, choices)),
+        Field(json_schema_extra={"enum": list(choices)}),
+    ]
+
+
+def _share_or_file(value: Any) -> Any:
+    if isinstance(value, str):
+        try:
+            value = float(value[:-1]) / 100 if value.endswith("%") else float(value.replace(",", "."))
+        except ValueError:
+            return value
+    if not isinstance(value, int | float) or not 0 <= value < 1:
+        raise ValueError("expected a share from 0 to below 1, such as 0.2, or a file's path")
+    return value
+
+
+ActivatorName: Any = _name_in(ACTIVATORS)
+InitName: Any = _name_in(SPREADS)
+OptimizerName: Any = _name_in(OPTIMIZERS)
+Share = Annotated[float, Field(ge=0, lt=1)]
+ShareOrFile = Annotated[float | str, BeforeValidator(_share_or_file)]
+Units = Annotated[int, Field(ge=1, le=limits.PARAMETERS)]
+Kind = Annotated[
+    Literal["number", "category", "date", "ignored"],
+    BeforeValidator(lambda name: one_of(name, ("number", "category", "date", "ignored"))),
+]
+OPTIMIZER_SETTINGS = ("momentum", "nesterov", "beta1", "beta2", "epsilon")
+
+
+class Data(Section):
+    source: str | None = None
+    """A named dataset, `openml:NAME`, or a path relative to the config file."""
+    target: str | None = None
+    """The column to predict."""
+    test: ShareOrFile = 0.2
+    """The share of rows kept for the final score, or a file of them. Inline data has none."""
+    validation: ShareOrFile | None = None
+    """The share of the other rows watched during training, or a file of them."""
+    group: str | None = None
+    """A column whose equal values stay on one side of every split."""
+    time: str | None = None
+    """A column that orders the rows: the latest are held out."""
+    weight: str | None = None
+    """A column of row weights."""
+    kinds: dict[str, Kind] = {}
+    """Column names, each with the kind to read it as: number, category, date or ignored."""
+    separator: str | None = None
+    """The character between cells, or `tab`."""
+    decimal: str | None = None
+    """The decimal mark: a point or a comma."""
+    encoding: str | None = None
+    """The text encoding, such as `cp1252`."""
+    header: bool | None = None
+    """Whether the first row names the columns."""
+    skip: NonNegativeInt | None = None
+    """The number of lines above the header."""
+    sheet: int | str | None = None
+    """A workbook's sheet: its name, or its position from 1."""
+    date_format: str | None = None
+    """How dates are written, such as `%d/%m/%Y`."""
+    missing: list[str] = []
+    """Markers of a missing value, besides the usual ones."""
+    samples: Annotated[int, Field(ge=10, le=10_000_000)] = 600
+    """How many rows a generated dataset has."""
+    noise: NonNegativeFloat = 0.1
+    """How far a generated dataset's points scatter."""
+    x: list[list[float]] | None = None
+    """Inline rows, in place of a source. They are neither scaled nor split."""
+    y: list[Any] | None = None
+    """For each inline row, a label or a list of target outputs."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.source is not None and self.x is not None:
+            raise SettingError("x", "give either a source or inline x and y, not both")
+        if (self.x is None) != (self.y is None) or len(self.x or ()) != len(self.y or ()):
+            raise SettingError("y", "inline data needs x and y, with one y for each row of x")
+        if self.x is not None and (len({len(row) for row in self.x}) != 1 or not self.x[0]):
+            raise SettingError("x", "every row needs the same number of values, 1 or more")
+        if self.group and self.time:
+            raise SettingError("time", "rows are split by group or by time, not by both")
+        return self
+
+
+class Layer(Section):
+    units: Units | None = None
+    """How many units it has. The output layer's number follows from the labels."""
+    activator: ActivatorName | None = None
+    """Its activator: relu for a hidden layer; sigmoid or softmax, by the labels, for the output."""
+    init: InitName | None = None
+    """How its weights start; by default, as suits the activator."""
+    dropout: Share = 0.0
+    """The share of a hidden layer's outputs that is dropped in training."""
+    weights: list[list[float]] | None = None
+    """Its starting weights: one row per input, one column per unit."""
+    biases: list[float] | None = None
+    """Its starting biases."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_number(cls, given: Any) -> Any:
+        return {"units": given} if isinstance(given, int) else given
+
+
+class Model(Section):
+    hidden: Annotated[list[Layer], Field(max_length=limits.LAYERS)] | None = None
+    """The hidden layers of one plain network. Leave it out for the tuned default."""
+    output: Layer = Field(default_factory=Layer)
+    """The output layer, where it should not follow from the labels."""
+    loss: Literal["cross_entropy", "squared_error"] | None = None
+    """By default, cross-entropy after a sigmoid or softmax output."""
+    dtype: Literal["float32", "float64"] = "float32"
+    """The precision of weights and arithmetic."""
+    effort: Annotated[float, Field(gt=0, le=1000)] = 1.0
+    """The tuned default's dial: 4 takes about four times as long, and 0.25 a quarter."""
+    members: Annotated[int, Field(ge=1, le=100)] | None = None
+    """How many networks are averaged. 1 predicts fastest."""
+    scaling: Literal["standard", "robust", "range", "none"] | None = None
+    """How numbers are scaled: by mean and deviation, by quartiles with a squash, or to 0..1."""
+    bins: Annotated[int, Field(ge=0, le=256)] | None = None
+    """The number of quantile bins in each number's piecewise-linear code; 0 for none."""
+    input_scale: bool | None = None
+    """Whether the first layer is a learned scale for each input."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if any(layer.units is None for layer in self.hidden or ()):
+            raise SettingError("hidden", "each hidden layer needs its units, as in {units: 16}")
+        if self.output.dropout:
+            raise SettingError("output", "dropout belongs to hidden layers")
+        return self
+
+
+class Training(Section):
+    optimizer: OptimizerName | None = None
+    """The update rule."""
+    learning_rate: PositiveFloat | None = None
+    """The size of a step."""
+    momentum: Share | None = None
+    """For sgd."""
+    nesterov: bool | None = None
+    """For sgd."""
+    beta1: Share | None = None
+    """For adam and adamw: how slowly the mean gradient changes."""
+    beta2: Share | None = None
+    """For adam, adamw and rmsprop: how slowly the mean squared gradient changes."""
+    epsilon: PositiveFloat | None = None
+    """For adam, adamw and rmsprop: added to the divisor."""
+    weight_decay: NonNegativeFloat | None = None
+    """Decoupled decay: each step shrinks the weights by this times the learning rate."""
+    l2: NonNegativeFloat = 0.0
+    """Adds this times half the sum of squared weights to the mean loss."""
+    clip: PositiveFloat | None = None
+    """A longer gradient is shortened to this length."""
+    label_smoothing: Share | None = None
+    """The share of each target that is spread over all classes."""
+    class_weight: Literal["balanced"] | dict[str, NonNegativeFloat] | None = None
+    """`balanced`, or labels with their weights."""
+    schedule: Literal["constant", "step", "warmup_cosine"] | None = None
+    """How the learning rate changes."""
+    warmup: Share = 0.1
+    """For warmup_cosine: the share of steps over which the rate rises."""
+    step_every: PositiveInt = 30
+    """For the step schedule: the epochs between drops."""
+    step_gamma: PositiveFloat = 0.1
+    """For the step schedule: the factor at each drop."""
+    batch_size: PositiveInt | None = None
+    """Rows per step."""
+    epochs: Annotated[int, Field(ge=1, le=limits.EPOCHS)] | None = None
+    """The most passes over the rows."""
+    patience: NonNegativeInt | None = None
+    """Stop after this many epochs without improvement, and keep the best weights; 0 for never."""
+    monitor: Literal["loss", "accuracy", "brier"] | None = None
+    """The validation figure that early stopping watches."""
+    engine: Literal["auto", "numpy", "compiled"] = "auto"
+    """What runs the steps. `auto` compiles only for a job that is long enough to gain."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        optimizer = self.optimizer or "adam"
+        for name in OPTIMIZER_SETTINGS:
+            takers = [key for key in OPTIMIZERS if name in optimizer_defaults(key)]
+            if getattr(self, name) is not None and optimizer not in takers:
+                fix = f"remove it, or set optimizer: {takers[0]}"
+                raise SettingError(name, f"{optimizer} has no {name}; {fix}")
+        return self
+
+
+def optimizer_defaults(name: str) -> dict[str, Any]:
+    defaults = {field.name: field.default for field in fields(OPTIMIZERS[name])}
+    return {key: value for key, value in defaults.items() if key in Training.model_fields}
+
+
+class Config(Section):
+    data: Data = Field(default_factory=Data)
+    model: Model = Field(default_factory=Model)
+    training: Training = Field(default_factory=Training)
+    sweep: Sweep | None = None
+    seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
+    """Decides the splits, the starting weights, the shuffling and the dropout."""

@@ -1,0 +1,78 @@
+"""A trained model: an encoder, one or more networks, and the classes."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from minnet.data.encoding import Encoder
+from minnet.data.frames import from_memory
+from minnet.data.table import Table
+from minnet.nn.activators import Sigmoid, Softmax
+from minnet.nn.arrays import Array
+from minnet.nn.backprop import forward
+from minnet.nn.network import Network
+
+BLOCK_CELLS = 1 << 18  # rows go through in blocks that stay in the processor's cache
+
+
+@dataclass(frozen=True, repr=False)
+class Model:
+    encoder: Encoder
+    networks: tuple[Network, ...]
+    classes: Array
+    config: dict[str, Any]  # the settings that trained it
+    temperature: float = 1.0  # above 1 softens the probabilities, and below 1 sharpens them
+
+    def predict(self, x: Any) -> Array:
+        """Each row's most probable class."""
+        return self.classes[self.predict_proba(x).argmax(1)]
+
+    def predict_proba(self, x: Any) -> Array:
+        """A row of probabilities for each row of a frame or an array, in the order of `classes`."""
+        table = self.read(x)
+        self.encoder.warn_of_new_values(table)
+        return self.probabilities(table)
+
+    def activations(self, x: Any, member: int = 0) -> list[Array]:
+        """Every layer's activations in one of the networks."""
+        network = self.networks[member]
+        return network.activations(self.encoder.encode(self.read(x), network.dtype))
+
+    def read(self, x: Any) -> Table:
+        return x if isinstance(x, Table) else from_memory(x, self.encoder.columns)
+
+    def probabilities(self, table: Table) -> Array:
+        block = max(BLOCK_CELLS // max(self.encoder.width, 128), 64)
+        if len(table) <= block:
+            return self.from_encoded(self.encoder.encode(table, self.networks[0].dtype))
+        out = np.empty((len(table), len(self.classes)))
+        for start in range(0, len(table), block):
+            out[start : start + block] = self.probabilities(table.take(slice(start, start + block)))
+        return out
+
+    def from_encoded(self, x: Array) -> Array:
+        """The networks' mean probabilities, for rows that are already encoded."""
+        total = class_probabilities(self.networks[0], x)
+        for network in self.networks[1:]:
+            total += class_probabilities(network, x)
+        if self.temperature != 1:
+            total **= 1 / self.temperature
+        return total / np.add.reduce(total, 1, keepdims=True)
+
+    def __repr__(self) -> str:
+        return f"Model({len(self.networks)} × {self.networks[0]}, classes={self.classes.tolist()})"
+
+
+def class_probabilities(network: Network, x: Array) -> Array:
+    """One float64 column per class, from whatever the output layer is."""
+    z = forward(network.layers, network.parameters, x, 0)[0][-1].astype(np.float64, order="F")
+    a = network.output.forward(z)
+    if isinstance(network.output, Softmax):
+        return a
+    if network.outputs == 1:
+        a = a if isinstance(network.output, Sigmoid) else a.clip(0, 1)
+        return np.concatenate([1 - a, a], 1)
+    # Separate outputs, such as several sigmoids, are scaled to sum to 1.
+    a = np.maximum(a, 1e-12)
+    return a / a.sum(1, keepdims=True)

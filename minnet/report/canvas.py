@@ -1,0 +1,79 @@
+"""The look that all figures share. None touches pyplot, so no backend or display is involved."""
+
+import io
+from pathlib import Path
+from typing import Any
+
+from matplotlib import font_manager, rc_context
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+
+from minnet.files import write_atomically
+from minnet.text import printable
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000", "#999999")
+_STYLE: Any = {
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "grid.alpha": 0.25,
+    "axes.labelsize": 12,
+    "xtick.labelsize": 11,
+    "ytick.labelsize": 11,
+}
+
+
+class Picture(Figure):
+    """A figure that shows itself in a notebook."""
+
+    def _repr_png_(self) -> bytes:
+        return render(self, dpi=100)
+
+
+def new_figure(
+    width: float = 8, height: float = 4.5, rows: int = 1, columns: int = 1, **options: Any
+) -> tuple[Figure, Any]:
+    """A figure and its axes, as from `subplots`."""
+    with rc_context(_STYLE):
+        figure = Picture((width, height), layout="constrained")
+        axes = figure.subplots(rows, columns, **options)
+    for one in figure.axes:
+        one.set_prop_cycle(color=COLOURS)
+    return figure, axes
+
+
+def label(value: Any, longest: int = 28) -> str:
+    """Users' text, shortened, with no dollar sign left to start a formula."""
+    text = printable(value)
+    text = text if len(text) <= longest else text[: longest // 2] + "…" + text[1 - longest // 2 :]
+    return text.replace("$", r"\$")
+
+
+def render(figure: Figure, kind: str = "png", dpi: int = 150) -> bytes:
+    for text in figure.findobj(Text):
+        if not text.get_text().isascii():
+            _find_glyphs(text)
+    content = io.BytesIO()
+    options = {"pil_kwargs": {"compress_level": 3}} if kind == "png" else {}
+    figure.savefig(content, format=kind, dpi=dpi, **options)  # type: ignore[arg-type]
+    return content.getvalue()
+
+
+def save(figure: Figure, path: str | Path) -> None:
+    path = Path(path)
+    write_atomically(path, render(figure, path.suffix[1:].lower() or "png"))
+
+
+def _find_glyphs(text: Text) -> None:
+    """Add installed fonts for letters that the usual one lacks; with none, show their codes."""
+    families, missing = list(text.get_fontfamily()), set(text.get_text()) - {"\n"}
+    usual = font_manager.FontEntry(font_manager.findfont(text.get_fontproperties()))
+    for entry in [usual, *font_manager.fontManager.ttflist]:
+        if missing and "Last Resort" not in entry.name and Path(entry.fname).exists():
+            font = font_manager.get_font(entry.fname)
+            if found := {letter for letter in missing if font.get_char_index(ord(letter))}:
+                families, missing = families + [entry.name] * bool(entry.name), missing - found
+    text.set_fontfamily(families)
+    text.set_text("".join(f"[U+{ord(c):X}]" if c in missing else c for c in text.get_text()))

@@ -1,0 +1,99 @@
+"""From a config's `data` section to training, validation and test rows."""
+
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from minnet.config.schema import Config, Data
+from minnet.data.frames import from_memory
+from minnet.data.labels import as_labels, check_classes, match_labels
+from minnet.data.leaks import warn_of_leaks
+from minnet.data.named import BUNDLED, GENERATED, load_named, named_source
+from minnet.data.splits import split
+from minnet.data.table import Categories, Column, Dataset, ReadOptions
+from minnet.errors import InputError, suggest
+from minnet.nn.targets import predicted_classes
+
+
+class Rows(NamedTuple):
+    train: Dataset
+    validation: Dataset | None  # only from a file of its own: `fit` holds out any other
+    test: Dataset | None
+
+
+def load_rows(config: Config) -> Rows:
+    data, settings = load_source(config), config.data
+    if settings.x is not None:
+        return Rows(data, None, None)
+    check_classes(data.labels)
+    if not named_source(str(settings.source)):
+        warn_of_leaks(data)
+    columns, classes = data.table.columns, data.labels.levels
+    validation, test = (
+        read_labelled(path, settings, columns, classes) if isinstance(path, str) else None
+        for path in (settings.validation, settings.test)
+    )
+    if not isinstance(settings.test, str):
+        kept, held = split(data, settings.test, np.random.default_rng([config.seed, 4]))
+        if len(held):
+            data, test = data.take(kept), data.take(held)
+    return Rows(data, validation, test)
+
+
+def load_source(config: Config) -> Dataset:
+    """Every row of the config's source."""
+    settings = config.data
+    if settings.x is not None:
+        targets = target_rows(settings)
+        if targets is None:
+            labels = as_labels(settings.y)
+        else:
+            labels = Categories(predicted_classes(targets), np.arange(max(targets.shape[1], 2)))
+        return Dataset(from_memory(np.array(settings.x)), labels, notes=("inline data",))
+    if settings.source is None:
+        raise InputError("data.source is missing: name a dataset such as iris, or a file")
+    name = named_source(settings.source)
+    if name in BUNDLED + GENERATED:
+        for key in ("target", "group", "time", "weight", "kinds"):
+            if getattr(settings, key):
+                raise InputError(f"data.{key} is for files, and {name} is not one; remove it")
+        return load_named(str(name), settings.samples, settings.noise, config.seed)
+    path = Path(settings.source)
+    if not name and not path.suffix and not path.exists():
+        hint = suggest(path.name, BUNDLED + GENERATED)
+        raise InputError(f"data.source: '{path.name}' is neither a file nor a dataset; {hint}")
+
+    from minnet.data.reading import read_dataset
+
+    roles = {key: getattr(settings, key) for key in ("group", "time", "weight")}
+    return read_dataset(name or path, settings.target, read_options(settings), **roles)
+
+
+def read_labelled(
+    path: str | Path, settings: Data, columns: tuple[Column, ...], classes: np.ndarray
+) -> Dataset:
+    """Another file, read with the columns and classes of the training rows."""
+    from minnet.data.reading import read_dataset
+
+    data = read_dataset(path, settings.target, read_options(settings), columns=columns)
+    return replace(data, labels=Categories(match_labels(data.labels, classes), classes))
+
+
+def read_options(settings: Data) -> ReadOptions:
+    options = {field.name: getattr(settings, field.name) for field in fields(ReadOptions)}
+    return ReadOptions(**options | {"missing": tuple(settings.missing)})
+
+
+def target_rows(settings: Data) -> np.ndarray | None:
+    """The inline `y`, if it holds a row of target outputs for each row, and not labels."""
+    if not any(isinstance(item, list) for item in settings.y or ()):
+        return None
+    try:
+        targets = np.array(settings.y, np.float64)
+    except (TypeError, ValueError, OverflowError):
+        targets = np.empty(0)
+    if targets.ndim != 2 or not targets.size or not np.isfinite(targets).all():
+        raise InputError("data.y must hold labels, or rows of numbers that are all the same length")
+    return targets

@@ -1,0 +1,101 @@
+"""The model file, which docs/model-format.md describes."""
+
+from dataclasses import asdict, fields, is_dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from minnet.data.encoding import Encoder
+from minnet.data.table import Column
+from minnet.errors import InputError
+from minnet.files import Arrays, read_archive, write_archive
+from minnet.model import Model
+from minnet.nn.activators import ACTIVATORS, Activator
+from minnet.nn.layers import Dense, Dropout, Scale
+from minnet.nn.losses import CrossEntropy
+from minnet.nn.network import Network
+from minnet.nn.part import Part
+
+MODEL_FILE = "model.safetensors"
+LAYERS = {"dense": Dense, "dropout": Dropout, "scale": Scale}
+ENCODER_ARRAYS = ("centre", "factor", "binned", "low", "slope", "mean", "flagged")
+
+
+def save(model: Model, path: str | Path) -> None:
+    encoder = model.encoder
+    arrays = {f"encoder.{name}": getattr(encoder, name) for name in ENCODER_ARRAYS}
+    for n, network in enumerate(model.networks):
+        for i, (W, b) in enumerate(network.parameters):
+            arrays |= {f"network.{n}.{i}.weights": W, f"network.{n}.{i}.biases": b}
+    header = {
+        "classes": model.classes.tolist(),
+        "columns": [asdict(column) for column in encoder.columns],
+        "scaling": encoder.scaling,
+        "vocabularies": [list(vocabulary.items()) for vocabulary in encoder.vocabularies],
+        "networks": [
+            {"layers": list(map(_describe, network.layers)), "loss": _loss_name(network)}
+            for network in model.networks
+        ],
+        "temperature": model.temperature,
+        "config": model.config,
+    }
+    write_archive(Path(path), "model", header, arrays)
+
+
+def load(path: str | Path) -> Model:
+    """Open a model file, or the one in a run folder. It holds only data: no code of its runs."""
+    path = Path(path)
+    path = path / MODEL_FILE if path.is_dir() else path
+    header, arrays = read_archive(path, "model")
+    try:
+        return _rebuild(header, arrays)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
+        raise InputError(f"{path} is not a valid minnet model ({error!r})") from None
+
+
+def _rebuild(header: dict[str, Any], arrays: Arrays) -> Model:
+    encoder = Encoder(
+        tuple(Column(**column) for column in header["columns"]),
+        header["scaling"],
+        **{name: arrays[f"encoder.{name}"] for name in ENCODER_ARRAYS},
+        vocabularies=tuple(map(dict, header["vocabularies"])),
+    )
+    networks, classes = [], np.array(header["classes"])
+    for n, described in enumerate(header["networks"]):
+        layers = [_build(layer, LAYERS) for layer in described["layers"]]
+        dtype = arrays[f"network.{n}.0.weights"].dtype
+        network = Network(encoder.width, layers, loss=described["loss"], dtype=dtype)
+        for i in range(len(layers)):
+            W, b = network.parameters[i]
+            W[...] = arrays[f"network.{n}.{i}.weights"].reshape(W.shape)
+            b[...] = arrays[f"network.{n}.{i}.biases"].reshape(b.shape)
+        networks.append(network)
+    if {max(network.outputs, 2) for network in networks} != {len(classes)}:
+        raise ValueError("its networks do not match its classes")
+    return Model(encoder, tuple(networks), classes, header["config"], float(header["temperature"]))
+
+
+def _describe(part: Part) -> dict[str, Any]:
+    table: Any = ACTIVATORS if isinstance(part, Activator) else LAYERS
+    names = [name for name, kind in table.items() if kind is type(part)]
+    if not names:
+        raise InputError(f"cannot save {part}: it has no name in minnet.ACTIVATORS")
+    settings = {f.name: getattr(part, f.name) for f in fields(part)} if is_dataclass(part) else {}
+    nested = {key: _describe(value) for key, value in settings.items() if isinstance(value, Part)}
+    return {"kind": names[0], **settings, **nested}
+
+
+def _build(described: dict[str, Any], table: Any) -> Any:
+    settings = dict(described)
+    if (kind := settings.pop("kind")) not in table:
+        raise InputError(f"it uses '{kind}': if that is your own, add it to minnet.ACTIVATORS first")
+    if "activator" in settings:
+        settings["activator"] = _build(settings["activator"], ACTIVATORS)
+    return table[kind](**settings)
+
+
+def _loss_name(network: Network) -> str:
+    return "cross_entropy" if isinstance(network.loss, CrossEntropy) else "squared_error"
