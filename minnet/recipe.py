@@ -7,6 +7,7 @@ import numpy as np
 from minnet.config import Config, with_settings
 from minnet.config.schema import Layer as LayerSettings
 from minnet.config.schema import Training, optimizer_defaults
+from minnet.data.table import Dataset
 from minnet.errors import InputError
 from minnet.nn.activators import ACTIVATORS
 from minnet.nn.layers import Dense, Dropout, Layer, Scale
@@ -35,6 +36,7 @@ INLINE = {"data.validation": 0.0, "model.scaling": "none", "training.patience": 
 
 def fill(config: Config, defaults: dict[str, Any]) -> Config:
     """Apply the defaults to the keys that are not set."""
+
     def is_open(key: str) -> bool:
         section, name = key.split(".")
         return getattr(getattr(config, section), name) is None
@@ -42,8 +44,8 @@ def fill(config: Config, defaults: dict[str, Any]) -> Config:
     return with_settings(config, {key: value for key, value in defaults.items() if is_open(key)})
 
 
-def resolve(config: Config, rows: int) -> Config:
-    """The config with every default filled in, for this many training rows."""
+def resolve(config: Config, data: Dataset) -> Config:
+    """The config with every default filled in, for these training rows."""
     defaults = PLAIN | (INLINE if config.data.x else {})
     config = fill(config, defaults)
     own = optimizer_defaults(str(config.training.optimizer))
@@ -56,7 +58,9 @@ def build_network(config: Config, inputs: int, classes: int, seed: int) -> Netwo
     hidden = model.hidden or []
     layers: list[Layer] = [Scale(5.0, 3e-4)] if model.input_scale else []
     for layer in hidden:
-        layers += [_dense(layer, layer.units, "relu")] + [Dropout(layer.dropout)] * (layer.dropout > 0)
+        layers += [_dense(layer, layer.units, "relu")] + [Dropout(layer.dropout)] * (
+            layer.dropout > 0
+        )
 
     output, targets = model.output, (config.data.y or [None])[0]
     if isinstance(targets, list):

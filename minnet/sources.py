@@ -1,11 +1,13 @@
 """From a config's `data` section to training, validation and test rows."""
 
+import hashlib
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from minnet.config.loading import FILE_KEYS
 from minnet.config.schema import Config, Data
 from minnet.data.frames import from_memory
 from minnet.data.labels import as_labels, check_classes, match_labels
@@ -97,3 +99,17 @@ def target_rows(settings: Data) -> np.ndarray | None:
     if targets.ndim != 2 or not targets.size or not np.isfinite(targets).all():
         raise InputError("data.y must hold labels, or rows of numbers that are all the same length")
     return targets
+
+
+def identify(config: Config, rows: Rows) -> str:
+    """A hash that changes if the settings or any row does, but not if a file moves."""
+    paths = {key for key in FILE_KEYS if isinstance(getattr(config.data, key), str)}
+    digest = hashlib.sha256(config.model_dump_json(exclude={"data": paths}).encode())
+    for data in filter(None, rows):
+        table = data.table
+        coded = (data.labels, *table.categories)
+        digest.update(repr((table.columns, [column.levels.tolist() for column in coded])).encode())
+        others = (table.numbers, table.dates, data.groups, data.times, data.weights)
+        for array in (*others, *(column.codes for column in coded)):
+            digest.update(b"" if array is None else np.ascontiguousarray(array).reshape(-1))
+    return digest.hexdigest()

@@ -91,7 +91,9 @@ def _describe(part: Part) -> dict[str, Any]:
 def _build(described: dict[str, Any], table: Any) -> Any:
     settings = dict(described)
     if (kind := settings.pop("kind")) not in table:
-        raise InputError(f"it uses '{kind}': if that is your own, add it to minnet.ACTIVATORS first")
+        raise InputError(
+            f"it uses '{kind}': if that is your own, add it to minnet.ACTIVATORS first"
+        )
     if "activator" in settings:
         settings["activator"] = _build(settings["activator"], ACTIVATORS)
     return table[kind](**settings)

@@ -21,8 +21,10 @@ FILE_KEYS = ("source", "test", "validation")
 TEXT_KEYS = ("target", "group", "time", "weight", "missing")
 
 
-def load_config(path: str | Path | None, overrides: Iterable[str] = ()) -> Config:
-    """Read a YAML file, and apply overrides such as `training.epochs=50`."""
+def load_config(
+    path: str | Path | None, overrides: Iterable[str] = (), values: Mapping[str, Any] | None = None
+) -> Config:
+    """Read a YAML file; then set `values` by dotted key, and overrides like `training.epochs=5`."""
     settings: Any = {}
     places: Places = {}
     if path is not None:
@@ -36,26 +38,32 @@ def load_config(path: str | Path | None, overrides: Iterable[str] = ()) -> Confi
         settings = _read_yaml(content, str(path), places)
         if not isinstance(settings, dict):
             raise InputError(f"{path}: expected sections such as data:, model: and training:")
-    for override in overrides:
-        key, equals, text = override.partition("=")
-        if not equals:
-            raise InputError(f"--set {override}: expected KEY=VALUE, such as training.epochs=50")
-        keys = tuple(map(plain, key.split(".")))
-        is_yaml = text[:1].isalnum() or (len(text) > 1 and text[0] in "[{\"'-+.")
-        value = _read_yaml(text, f"--set {key}", {}, keys) if is_yaml else text or None
+    for key, value in [*(values or {}).items(), *map(parse_override, overrides)]:
         _assign(settings, key, value)
+        keys = tuple(map(plain, key.split(".")))
         places = {at: place for at, place in places.items() if at[: len(keys)] != keys}
-        places[keys] = f"--set {override}"
+        places[keys] = "--set"
     config = parse_config(settings, places)
 
     # A path in a file is relative to the file, and one on the command line to the current folder.
     files = {}
     for key in FILE_KEYS:
         if isinstance(name := getattr(config.data, key), str) and not named_source(name):
-            typed = path is None or places.get(("data", key), "--set").startswith("--set")
+            typed = path is None or places.get(("data", key), "--set") == "--set"
             folder = Path() if typed else Path(str(path)).parent
             files[key] = str((folder / Path(name).expanduser()).absolute())
     return config.model_copy(update={"data": config.data.model_copy(update=files)})
+
+
+def parse_override(override: str) -> tuple[str, Any]:
+    """`KEY=VALUE` as a dotted key and a value, which is read as YAML."""
+    key, equals, text = override.partition("=")
+    if not equals:
+        raise InputError(f"--set {override}: expected KEY=VALUE, such as training.epochs=50")
+    key = key.strip()
+    if text[:1].isalnum() or (len(text) > 1 and text[0] in " [{\"'-+."):
+        return key, _read_yaml(text, f"--set {key}", {}, tuple(map(plain, key.split("."))))
+    return key, text or None  # A lone comma or a leading % would be no valid YAML.
 
 
 def parse_config(settings: Mapping[str, Any], places: Places | None = None) -> Config:
@@ -89,10 +97,14 @@ def _assign(settings: Any, key: str, value: Any) -> None:
         slot: Any = part
         if isinstance(settings, list):
             if not part.isdecimal() or int(part) >= len(settings):
-                raise InputError(f"{key}: '{part}' is no place in a list of {len(settings)}, from 0")
+                raise InputError(
+                    f"{key}: '{part}' is no place in a list of {len(settings)}, from 0"
+                )
             slot = int(part)
         elif isinstance(settings, dict):
-            slot = part if part in settings else {plain(k): k for k in settings}.get(plain(part), part)
+            slot = (
+                part if part in settings else {plain(k): k for k in settings}.get(plain(part), part)
+            )
             settings.setdefault(slot, None)
         else:
             raise InputError(f"{key}: '{parts[depth - 2]}' is one value, and has no '{part}'")

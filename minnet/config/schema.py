@@ -34,7 +34,9 @@ def _name_in(choices: Any) -> Any:
 def _share_or_file(value: Any) -> Any:
     if isinstance(value, str):
         try:
-            value = float(value[:-1]) / 100 if value.endswith("%") else float(value.replace(",", "."))
+            value = (
+                float(value[:-1]) / 100 if value.endswith("%") else float(value.replace(",", "."))
+            )
         except ValueError:
             return value
     if not isinstance(value, int | float) or not 0 <= value < 1:

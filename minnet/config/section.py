@@ -73,6 +73,8 @@ class Section(BaseModel):
         if isinstance(value, bool) and bool not in kinds:  # pydantic would read `true` as 1.
             raise ValueError(f"{str(value).lower()} is not valid here; give a number or a name")
         if isinstance(value, str) and str not in kinds:
-            names = [name for kind in kinds if get_origin(kind) is Literal for name in get_args(kind)]
+            names = [
+                name for kind in kinds if get_origin(kind) is Literal for name in get_args(kind)
+            ]
             return one_of(value, names) if names else value
         return value

@@ -112,7 +112,9 @@ class Encoder:
 
     @cached_property
     def _folded(self) -> list[dict[str | None, int]]:
-        return [{v and v.casefold(): slot for v, slot in known.items()} for known in self.vocabularies]
+        return [
+            {v and v.casefold(): slot for v, slot in known.items()} for known in self.vocabularies
+        ]
 
 
 def _numbers(table: Table) -> Array:
@@ -136,7 +138,9 @@ def _sorted_sample(numbers: Array) -> Array:
 
 def _quantiles(sample: Array, shares: Array) -> Array:
     places = np.maximum((~np.isnan(sample)).sum(1, keepdims=True) - 1, 0) * shares
-    below, above = (np.take_along_axis(sample, f(places).astype(int), 1) for f in (np.floor, np.ceil))
+    below, above = (
+        np.take_along_axis(sample, f(places).astype(int), 1) for f in (np.floor, np.ceil)
+    )
     return np.nan_to_num(below / 2 + above / 2)
 
 
@@ -192,4 +196,8 @@ def _vocabulary(column: Categories, columns: int) -> dict[str | None, int]:
     order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
     room = min(100_000_000 // (len(column.codes) * columns), 1000, np.count_nonzero(counts >= 5))
     slots = np.minimum(np.arange(len(order)), max(room, 32))
-    return {values[k]: slot for k, slot in zip(order, slots.tolist(), strict=True)} if len(order) > 1 else {}
+    return (
+        {values[k]: slot for k, slot in zip(order, slots.tolist(), strict=True)}
+        if len(order) > 1
+        else {}
+    )

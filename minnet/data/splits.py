@@ -26,10 +26,16 @@ def folds(data: Dataset, count: int, rng: np.random.Generator) -> list[Split]:
     if data.times is not None:
         before = np.searchsorted(np.sort(data.times), data.times)
         block = before * (count + 1) // len(data)
-        splits = [(np.flatnonzero(block <= i), np.flatnonzero(block == i + 1)) for i in range(count)]
+        splits = [
+            (np.flatnonzero(block <= i), np.flatnonzero(block == i + 1)) for i in range(count)
+        ]
     else:
         by_class = data.groups is None
-        fold = deal_folds(data.labels.codes, count, rng) if by_class else _deal_groups(data, count, rng)
+        fold = (
+            deal_folds(data.labels.codes, count, rng)
+            if by_class
+            else _deal_groups(data, count, rng)
+        )
         splits = [_sides(fold == i) for i in range(count)]
     if not all(len(kept) and len(held) for kept, held in splits):
         unit = "times" if data.times is not None else "rows" if data.groups is None else "groups"

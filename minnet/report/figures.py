@@ -104,7 +104,9 @@ def plot_calibration(labels: Array, probabilities: Array, classes: Sequence[Any]
     else:
         what, happened = "the predicted class", labels == probabilities.argmax(1)
         claimed = probabilities.max(1)
-    figure, axes = _unit_square("Calibration", f"probability given to {what}", "share that came true")
+    figure, axes = _unit_square(
+        "Calibration", f"probability given to {what}", "share that came true"
+    )
     bins = int(np.clip(len(labels) // 20, 2, 10))
     true, mean = calibration_curve(happened, claimed, n_bins=bins, strategy="quantile")
     axes.plot(mean, true, "o-", lw=2)

@@ -91,7 +91,12 @@ def train(
     if not history.stopped.startswith("validation"):
         history.stopped = ""
     # Epochs between checkpoints: about 32 stretches.
-    at_once = 1 if callback else 32 * trainer.epochs_at_once or 1 + 32 * trainer.steps_at_once // trainer.steps_per_epoch
+    at_once = (
+        1
+        if callback
+        else 32 * trainer.epochs_at_once
+        or 1 + 32 * trainer.steps_at_once // trainer.steps_per_epoch
+    )
     saved = time.monotonic()
 
     with engines.Engine(engine, trainer.job, trainer.sample(), parallel) as running:

@@ -97,7 +97,9 @@ def gemm(typing: Any, a: Any, b: Any, out: Any, first: Any, rows: Any) -> Any:
         # BLAS stores columns where NumPy stores rows, so it is asked for outᵀ = bᵀ aᵀ.
         head = byte(ord("s" if out.dtype.bitwidth == 32 else "d")), flip_b, flip_a
         rest = columns, arguments[4], depth, number(1), *right, *left, number(0), *result
-        values = [v if not v.type.is_pointer else builder.bitcast(v, cgutils.voidptr_t) for v in rest]
+        values = [
+            v if not v.type.is_pointer else builder.bitcast(v, cgutils.voidptr_t) for v in rest
+        ]
         _call(builder, "numba_xxgemm", _I32, *head, *values)
 
     return types.void(a, b, out, types.intp, types.intp), generate

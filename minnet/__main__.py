@@ -1,0 +1,3 @@
+from minnet.cli import main
+
+main(prog_name="minnet")

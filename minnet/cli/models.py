@@ -1,0 +1,115 @@
+"""Commands that start from a trained model: predict, evaluate and export."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from minnet.cli import options
+from minnet.cli.summary import MOST_ROWS, describe_scores
+from minnet.cli.terminal import note, say, say_json, table
+from minnet.errors import InputError
+
+if TYPE_CHECKING:
+    from minnet.config.schema import Data
+    from minnet.model import Model
+
+PATH = click.Path(path_type=Path, readable=False)
+run_argument = click.argument("run", type=PATH)
+table_argument = click.argument("rows", metavar="TABLE", type=PATH)
+
+
+def _open(
+    run: Path, overrides: tuple[str, ...], target: str | None = None
+) -> tuple["Model", "Data"]:
+    """The model, and how to read a file for it: as in training, unless overridden."""
+    from minnet.config import load_config
+    from minnet.storage import load
+
+    model = load(run)
+    stored = {f"data.{key}": value for key, value in model.config["data"].items()}
+    if wrong := [override for override in overrides if not override.lower().startswith("data.")]:
+        raise InputError(f"--set {wrong[0]}: only data settings apply to a trained model")
+    return model, load_config(
+        None, overrides, stored | ({"data.target": target} if target else {})
+    ).data
+
+
+def _guard(out: Path, *inputs: Path) -> None:
+    from minnet.storage import MODEL_FILE
+
+    for path in (*inputs, inputs[0] / MODEL_FILE):
+        if out.exists() and path.exists() and out.samefile(path):
+            raise InputError(f"--out {out} would overwrite an input; name another file")
+
+
+@click.command()
+@run_argument
+@table_argument
+@click.option("--out", type=PATH, metavar="FILE", help="Write the CSV here.")
+@options.set_option
+def predict(run: Path, rows: Path, out: Path | None, overrides: tuple[str, ...]) -> None:
+    """Write each row's predicted class and probabilities as CSV.
+
+    RUN is a run folder or a model file.
+    """
+    from contextlib import nullcontext
+
+    from minnet.files import replacing
+    from minnet.prediction import predict_file
+
+    model, settings = _open(run, overrides)
+    if out:
+        _guard(out, run, rows)
+    with replacing(out) if out else nullcontext(click.get_binary_stream("stdout")) as file:
+        for text in predict_file(model, rows, settings):
+            file.write(text.encode())
+        file.flush()
+
+
+@click.command()
+@run_argument
+@table_argument
+@options.target_option
+@click.option("--importance", is_flag=True, help="Also find which columns matter.")
+@click.option("--out", type=PATH, metavar="DIR", help="Where to make the folder of figures.")
+@options.set_option
+@options.json_option
+def evaluate(
+    run: Path,
+    rows: Path,
+    target: str | None,
+    importance: bool,
+    out: Path | None,
+    overrides: tuple[str, ...],
+    as_json: bool,
+) -> None:
+    """Score a model on labelled rows, with ROC and calibration plots."""
+    from minnet.prediction import evaluate_file
+
+    model, settings = _open(run, overrides, target)
+    parent = out or (run if run.is_dir() else Path("runs"))
+    scores = evaluate_file(model, rows, settings, parent, importance)
+    if as_json:
+        return say_json(scores)
+    say(f"Data: {'; '.join(scores['notes'])}\n\n{describe_scores(scores, 'rows')}\n")
+    if importance:
+        rises = [(name, f"{rise:+.4f}") for name, rise in scores["importance"].items()]
+        say(table([("column", "log loss when shuffled"), *rises[:MOST_ROWS]]) + "\n")
+    say(f"Figures are in {scores['figures']}")
+
+
+@click.command()
+@run_argument
+@click.option("--out", type=PATH, metavar="FILE", required=True, help="The .onnx file to write.")
+def export(run: Path, out: Path) -> None:
+    """Write a model as ONNX, from raw columns to probabilities."""
+    from minnet.export import export_onnx
+    from minnet.storage import load
+
+    _guard(out, run)
+    difference = export_onnx(load(run), out)
+    note(f"Wrote {out}; onnxruntime agrees with minnet to {difference:.0e}")
+
+
+COMMANDS = [predict, evaluate, export]

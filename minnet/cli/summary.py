@@ -1,0 +1,59 @@
+"""Results in a few readable lines."""
+
+from typing import TYPE_CHECKING, Any
+
+from minnet.cli.terminal import table
+
+if TYPE_CHECKING:
+    from minnet.data.table import Dataset
+
+MOST_ROWS = 30
+
+
+def describe_reading(data: "Dataset") -> str:
+    """How the rows were read, and what was left out."""
+    counts = {kind: len(data.table.names(kind)) for kind in ("number", "category", "date")}  # type: ignore[arg-type]
+    kinds = ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
+    ignored = [f"{c.name} ({c.reason})" for c in data.table.columns if c.kind == "ignored"]
+    more = f" and {len(ignored) - 10} more" if len(ignored) > 10 else ""
+    lines = [f"Data: {'; '.join(data.notes)}", f"Columns: {kinds}"]
+    return "\n".join(lines + [f"Ignored: {', '.join(ignored[:10])}{more}"] * bool(ignored))
+
+
+def describe_scores(scores: dict[str, Any], rows: str) -> str:
+    line = f"On {scores['rows']:,} {rows}: accuracy {scores['accuracy']:.3f}"
+    line += f", log loss {scores['log_loss']:.3f}"
+    if scores.get("roc_auc") is not None:
+        line += f", ROC AUC {scores['roc_auc']:.3f}"
+    classes = [
+        (name, _figure(each["precision"]), _figure(each["recall"]), each["rows"])
+        for name, each in scores["classes"].items()
+    ]
+    lines = [line, table([("class", "precision", "recall", "rows"), *classes[:MOST_ROWS]])]
+    if len(classes) > MOST_ROWS:
+        lines.append(f"  ...and {len(classes) - MOST_ROWS} more classes, which --json lists")
+    return "\n".join(lines)
+
+
+def describe_run(metrics: dict[str, Any]) -> str:
+    networks = "1 network" if metrics["networks"] == 1 else f"{metrics['networks']} networks"
+    stop = f"Stopped after {metrics['epochs']:,} epochs: {metrics['stopped']}."
+    if metrics["best_epoch"]:
+        stop += f" Kept the weights of epoch {metrics['best_epoch']:,}."
+    scores = (
+        (metrics["test"], "test rows") if metrics["test"] else (metrics["train"], "training rows")
+    )
+    lines = [
+        f"Trained {networks} in {metrics['seconds']:.2f} s on the {metrics['engine']} engine.",
+        stop,
+        "",
+        describe_scores(*scores),
+        "",
+        *metrics.get("advice", ()),
+        f"Saved in {metrics['run']}",
+    ]
+    return "\n".join(lines)
+
+
+def _figure(value: float | None) -> str:
+    return "-" if value is None else f"{value:.3f}"

@@ -1,0 +1,95 @@
+"""Commands that start from data: train and inspect."""
+
+from pathlib import Path
+
+import click
+
+from minnet.cli import options
+from minnet.cli.summary import describe_reading, describe_run
+from minnet.cli.terminal import note, progress_bar, say, say_json, table
+
+
+@click.command()
+@options.source_argument
+@options.target_option
+@options.set_option
+@options.out_folder_option
+@options.resume_option
+@options.json_option
+def train(
+    source: str,
+    target: str | None,
+    overrides: tuple[str, ...],
+    out: Path | None,
+    resume: bool,
+    as_json: bool,
+) -> None:
+    """Train a model, and write a run folder.
+
+    CONFIG is a YAML file, the name of a shipped example, or a table with --target.
+    """
+    from minnet.runs import train_run
+    from minnet.sources import load_rows
+
+    config, name = options.read_config(source, target, overrides)
+    rows = load_rows(config)
+    (note if as_json else say)(describe_reading(rows.train))
+    with progress_bar("Training") as progress:
+        metrics = train_run(config, rows, name, out, resume, progress)
+    say_json(metrics) if as_json else say(describe_run(metrics))
+
+
+@click.command()
+@click.argument("source", metavar="TABLE", type=click.Path(readable=False))
+@options.target_option
+@options.set_option
+@options.json_option
+def inspect(source: str, target: str | None, overrides: tuple[str, ...], as_json: bool) -> None:
+    """Show how a table, or a config's data, is read."""
+    import numpy as np
+
+    from minnet.data.leaks import warn_of_leaks
+    from minnet.sources import load_source
+
+    data = load_source(options.read_config(source, target, overrides)[0])
+    warn_of_leaks(data)
+    found, details, missing = data.table, {}, {}
+    for kind, block in (("number", found.numbers), ("date", found.dates)):
+        ends = np.array([np.fmin.reduce(block), np.fmax.reduce(block)], float).T
+        gaps = np.isnan(block).sum(0).tolist()
+        for name, span, count in zip(found.names(kind), ends, gaps, strict=True):  # type: ignore[arg-type]
+            shown = span.astype("datetime64[D]") if kind == "date" else [f"{end:g}" for end in span]
+            details[name], missing[name] = f"{shown[0]} to {shown[1]}", count
+    for name, column in zip(found.names("category"), found.categories, strict=True):
+        examples = ", ".join(str(level)[:20] for level in column.levels[:3])
+        details[name] = f"{len(column.levels):,} values: {examples}" + ", ..." * (
+            len(column.levels) > 3
+        )
+        missing[name] = int((column.codes < 0).sum())
+    counts = np.bincount(data.labels.codes).tolist()
+    classes = dict(zip(map(str, data.labels.levels), counts, strict=True))
+
+    if as_json:
+        kinds = {column.name: column.kind for column in found.columns}
+        say_json(
+            {
+                "rows": len(data),
+                "columns": kinds,
+                "classes": classes,
+                "missing": missing,
+                "notes": data.notes,
+            }
+        )
+        return
+    columns = [
+        (c.name, c.kind, details.get(c.name, c.reason), missing.get(c.name) or "")
+        for c in found.columns
+    ]
+    say(f"Data: {'; '.join(data.notes)}\n{len(data):,} rows\n")
+    say(table([("column", "kind", "holds", "missing"), *columns], left=3) + "\n")
+    say(table([("class", "rows"), *list(classes.items())[:50]]))
+    if len(classes) > 50:
+        say(f"  ...and {len(classes) - 50:,} more")
+
+
+COMMANDS = [train, inspect]
