@@ -28,6 +28,8 @@ from minnet.training.train import train
 if TYPE_CHECKING:
     from minnet.config import Config, load_config
     from minnet.estimator import MinnetClassifier
+    from minnet.experiments.comparison import compare_runs
+    from minnet.experiments.studies import cross_validate, run_sweep
     from minnet.model import Model
     from minnet.storage import load
 
@@ -40,6 +42,9 @@ _LAZY = {
     "MinnetClassifier": "estimator",
     "Model": "model",
     "load": "storage",
+    "cross_validate": "experiments.studies",
+    "run_sweep": "experiments.studies",
+    "compare_runs": "experiments.comparison",
 }
 
 

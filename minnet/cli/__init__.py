@@ -3,7 +3,7 @@
 import click
 
 import minnet
-from minnet.cli import models, setup, training
+from minnet.cli import experiments, models, setup, training
 from minnet.cli.terminal import Program
 
 
@@ -16,6 +16,6 @@ def main() -> None:
     """
 
 
-for module in (training, models, setup):
+for module in (training, models, experiments, setup):
     for command in module.COMMANDS:
         main.add_command(command)
