@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, PositiveInt, model_validator
+from pydantic import BeforeValidator, Discriminator, Field, PositiveInt, Tag, model_validator
 
 from minnet.config.section import Section, SettingError
 
@@ -28,6 +28,13 @@ class Range(Section):
         return self
 
 
+# With the choice made first, a bad range is reported as one. Messages leave out bracketed tags.
+ListOrRange = Annotated[
+    Annotated[list[Any], Tag("[list]")] | Annotated[Range, Tag("[range]")],
+    Discriminator(lambda given: "[list]" if isinstance(given, list) else "[range]"),
+]
+
+
 def _dotted(given: Any) -> Any:
     """`training: {epochs: [...]}`, which is also what --set makes, is `training.epochs: [...]`."""
     if not isinstance(given, dict):
@@ -46,7 +53,7 @@ def _dotted(given: Any) -> Any:
 class Sweep(Section):
     grid: Annotated[dict[str, list[Any]], BeforeValidator(_dotted)] = Field(default={})
     """Dotted config keys, each with a list of values. Every combination is a trial."""
-    random: Annotated[dict[str, list[Any] | Range], BeforeValidator(_dotted)] = Field(default={})
+    random: Annotated[dict[str, ListOrRange], BeforeValidator(_dotted)] = Field(default={})
     """Dotted config keys, each with a list or a range to draw from."""
     draws: PositiveInt = 20
     """How many times the `random` keys are drawn. Each draw is tried at every point of the grid."""

@@ -19,6 +19,7 @@ from minnet.training import engines
 
 # These change how columns are read. Any other data key would change which rows there are.
 READING_KEYS = {"kinds", "missing", "decimal", "date_format", "weight"}
+BRIEF_SECONDS = 1.0  # about what it takes to start other processes
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Trial:
 class Plan:
     trials: list[Trial]
     splits: list[Split]
-    is_brief: bool  # over before other processes could start
+    is_brief: bool
 
     def batches(self, done: Container[Place]) -> Iterator[Batch]:
         """The work that is left, grouped so that each fold is encoded once."""
@@ -135,5 +136,7 @@ def _choose_engine(trials: list[Trial], splits: list[Split]) -> Plan:
         config, resolved = (with_settings(each, change) for each in (trial.config, trial.resolved))
         return replace(trial, config=config, resolved=resolved)
 
-    is_brief = saved < 1 and all(trial.config.model.hidden is not None for trial in trials)
+    is_brief = saved < BRIEF_SECONDS and all(
+        trial.config.model.hidden is not None for trial in trials
+    )
     return Plan(list(map(settle, trials)), splits, is_brief)

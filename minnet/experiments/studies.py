@@ -155,7 +155,7 @@ def _draw_sweep(
     for place, trial in enumerate(trials[: experiments.MOST_OVERLAID], 1):
         if trial["score"] is not None:
             values = ", ".join(map(spell, trial["settings"].values()))
-            curves[f"{place}.  {values}"] = _curves(outcomes[trial["trial"] - 1])
+            curves[f"#{place}:  {values}"] = _curves(outcomes[trial["trial"] - 1])
     keys = ", ".join(trials[0]["settings"])
     title = f"Loss of the best {len(curves)} of {len(trials)} trials"
     canvas.save(experiments.plot_overlay(curves, title, keys), folder / "loss.png")

@@ -127,8 +127,8 @@ def _place(
         order = [trial["settings"][key] for trial in sorted(trials, key=lambda t: t["trial"])]
     places = {name: i for i, name in enumerate(dict.fromkeys(map(spell, order)))}
     shown = list(places)[:: -(-len(places) // MOST_TICKS)]
-    names = ["\n".join(map(label, textwrap.wrap(name, 24, max_lines=4))) for name in shown]
-    slanted = max(map(len, names)) * len(names) > 32
+    names = ["\n".join(map(label, textwrap.wrap(name, 20, max_lines=4))) for name in shown]
+    slanted = min(max(map(len, shown)), 20) * len(names) > 40
     slant = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
     axes.set_xticks([places[name] for name in shown], names, **slant)
     axes.set_xlim(-0.5, len(places) - 0.5)
