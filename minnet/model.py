@@ -9,7 +9,7 @@ from minnet.data.encoding import Encoder
 from minnet.data.frames import from_memory
 from minnet.data.table import Table
 from minnet.nn.activators import Sigmoid, Softmax
-from minnet.nn.arrays import Array
+from minnet.nn.arrays import Array, row_sum
 from minnet.nn.backprop import forward
 from minnet.nn.network import Network
 
@@ -37,7 +37,9 @@ class Model:
     def activations(self, x: Any, member: int = 0) -> list[Array]:
         """Every layer's activations in one of the networks."""
         network = self.networks[member]
-        return network.activations(self.encoder.encode(self.read(x), network.dtype))
+        return network.activations(
+            self.encoder.encode(self.read(x), network.dtype)[:, : network.inputs]
+        )
 
     def read(self, x: Any) -> Table:
         return x if isinstance(x, Table) else from_memory(x, self.encoder.columns)
@@ -56,9 +58,7 @@ class Model:
         total = class_probabilities(self.networks[0], x)
         for network in self.networks[1:]:
             total += class_probabilities(network, x)
-        if self.temperature != 1:
-            total **= 1 / self.temperature
-        return total / np.add.reduce(total, 1, keepdims=True)
+        return temper(total, self.temperature)
 
     def __repr__(self) -> str:
         return f"Model({len(self.networks)} × {self.networks[0]}, classes={self.classes.tolist()})"
@@ -66,7 +66,9 @@ class Model:
 
 def class_probabilities(network: Network, x: Array) -> Array:
     """One float64 column per class, from whatever the output layer is."""
-    z = forward(network.layers, network.parameters, x, 0)[0][-1].astype(np.float64, order="F")
+    z = forward(network.layers, network.parameters, x[:, : network.inputs], 0)[0][-1].astype(
+        np.float64, order="F"
+    )
     a = network.output.forward(z)
     if isinstance(network.output, Softmax):
         return a
@@ -76,3 +78,9 @@ def class_probabilities(network: Network, x: Array) -> Array:
     # Separate outputs, such as several sigmoids, are scaled to sum to 1.
     a = np.maximum(a, 1e-12)
     return a / a.sum(1, keepdims=True)
+
+
+def temper(probabilities: Array, temperature: float) -> Array:
+    """p^(1/T), scaled so that each row sums to 1. It changes no row's most probable class."""
+    raised = probabilities if temperature == 1 else probabilities ** (1 / temperature)
+    return raised / row_sum(raised)

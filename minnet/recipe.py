@@ -1,5 +1,6 @@
 """Fills in the settings that a config leaves open, and builds what the settings describe."""
 
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -19,8 +20,10 @@ from minnet.nn.schedules import Constant, Schedule, StepDecay, WarmupCosine
 PLAIN = {
     "data.validation": 0.1,
     "model.members": 1,
+    "model.pilots": 0,
     "model.scaling": "standard",
     "model.bins": 0,
+    "model.components": False,
     "model.input_scale": False,
     "training.optimizer": "adam",
     "training.label_smoothing": 0.0,
@@ -31,32 +34,73 @@ PLAIN = {
     "training.monitor": "loss",
 }
 # Inline data is used exactly as typed.
-INLINE = {"data.validation": 0.0, "model.scaling": "none", "training.patience": 0}
+INLINE = {
+    "data.validation": 0.0,
+    "model.scaling": "none",
+    "model.bins": 0,
+    "model.components": False,
+}
+SCALE_PACE, SCALE_L1 = 8.0, 8e-4
 
 
-def fill(config: Config, defaults: dict[str, Any]) -> Config:
-    """Apply the defaults to the keys that are not set."""
-
-    def is_open(key: str) -> bool:
-        section, name = key.split(".")
-        return getattr(getattr(config, section), name) is None
-
-    return with_settings(config, {key: value for key, value in defaults.items() if is_open(key)})
+def tuned(config: Config, data: Dataset) -> dict[str, Any]:
+    """With no `hidden`: the recipe of docs/defaults.md, sized to the table."""
+    rows, numbers = len(data), data.table.numbers.shape[1] + 7 * data.table.dates.shape[1]
+    boost = config.model.effort**0.5
+    units = 128 if rows < 8000 else 256
+    epochs = np.clip(100_000 / rows, 30, 100) if rows < 8000 else np.clip(1_200_000 / rows, 4, 60)
+    settings = PLAIN | {
+        "data.validation": 0.0
+        if config.model.pilots == 0 and not config.training.patience
+        else 0.2,
+        "model.hidden": [{"units": units}, {"units": units}],
+        "model.output.init": "zeros",
+        "model.members": min(max(round(6 * boost), 1), 100),
+        "model.pilots": 2,
+        "model.scaling": "robust",
+        "model.bins": int(np.clip(160 // max(numbers, 1), 4, 24)) * (numbers <= 100),
+        "model.components": True,
+        "model.input_scale": True,
+        "training.optimizer": "adamw",
+        "training.label_smoothing": 0.05,
+        "training.schedule": "warmup_cosine",
+        "training.batch_size": int(np.clip(round(rows**0.5 / 10), 1, 64)) * 16,
+        "training.epochs": max(round(epochs * boost), 1),
+        "training.patience": 0,
+    }
+    if config.training.optimizer in (None, "adamw"):
+        settings["training.learning_rate"] = 0.025 * 128 / units
+        settings |= {"training.beta2": 0.95, "training.weight_decay": 0.07}
+    return settings
 
 
 def resolve(config: Config, data: Dataset) -> Config:
     """The config with every default filled in, for these training rows."""
-    defaults = PLAIN | (INLINE if config.data.x else {})
-    config = fill(config, defaults)
-    own = optimizer_defaults(str(config.training.optimizer))
-    return fill(config, {f"training.{key}": value for key, value in own.items()})
+    defaults = tuned(config, data) if config.model.hidden is None else PLAIN
+    defaults = defaults | (INLINE if config.data.x else {})
+    if not (
+        defaults["data.validation"] if config.data.validation is None else config.data.validation
+    ):
+        defaults["training.patience"] = 0
+    own = optimizer_defaults(config.training.optimizer or defaults["training.optimizer"])
+    defaults = {f"training.{key}": value for key, value in own.items()} | defaults
+    unset = {key: value for key, value in defaults.items() if attrgetter(key)(config) is None}
+    hidden = unset.get("model.hidden") or config.model.hidden or ()
+    for i, layer in enumerate(hidden):
+        if getattr(layer, "activator", None) is None:
+            unset[f"model.hidden.{i}.activator"] = "relu"
+    return with_settings(config, unset)
 
 
-def build_network(config: Config, inputs: int, classes: int, seed: int) -> Network:
+def build_network(
+    config: Config, inputs: int, classes: int, seed: int, plainer: bool = False
+) -> Network:
     """A new network for a resolved config."""
     model = config.model
     hidden = model.hidden or []
-    layers: list[Layer] = [Scale(5.0, 3e-4)] if model.input_scale else []
+    layers: list[Layer] = (
+        [Scale(SCALE_PACE, SCALE_L1 / (4 if plainer else 1))] if model.input_scale else []
+    )
     for layer in hidden:
         layers += [_dense(layer, layer.units, "relu")] + [Dropout(layer.dropout)] * (
             layer.dropout > 0

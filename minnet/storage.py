@@ -19,7 +19,7 @@ from minnet.nn.part import Part
 
 MODEL_FILE = "model.safetensors"
 LAYERS = {"dense": Dense, "dropout": Dropout, "scale": Scale}
-ENCODER_ARRAYS = ("centre", "factor", "binned", "low", "slope", "mean", "flagged")
+ENCODER_ARRAYS = ("centre", "factor", "binned", "low", "slope", "height", "flagged", "axes", "mean")
 
 
 def save(model: Model, path: str | Path) -> None:
@@ -34,7 +34,11 @@ def save(model: Model, path: str | Path) -> None:
         "scaling": encoder.scaling,
         "vocabularies": [list(vocabulary.items()) for vocabulary in encoder.vocabularies],
         "networks": [
-            {"layers": list(map(_describe, network.layers)), "loss": _loss_name(network)}
+            {
+                "inputs": network.inputs,
+                "layers": list(map(_describe, network.layers)),
+                "loss": _loss_name(network),
+            }
             for network in model.networks
         ],
         "temperature": model.temperature,
@@ -67,7 +71,9 @@ def _rebuild(header: dict[str, Any], arrays: Arrays) -> Model:
     for n, described in enumerate(header["networks"]):
         layers = [_build(layer, LAYERS) for layer in described["layers"]]
         dtype = arrays[f"network.{n}.0.weights"].dtype
-        network = Network(encoder.width, layers, loss=described["loss"], dtype=dtype)
+        network = Network(
+            min(described["inputs"], encoder.width), layers, loss=described["loss"], dtype=dtype
+        )
         for i in range(len(layers)):
             W, b = network.parameters[i]
             W[...] = arrays[f"network.{n}.{i}.weights"].reshape(W.shape)

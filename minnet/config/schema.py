@@ -142,13 +142,17 @@ class Model(Section):
     dtype: Literal["float32", "float64"] = "float32"
     """The precision of weights and arithmetic."""
     effort: Annotated[float, Field(gt=0, le=1000)] = 1.0
-    """The tuned default's dial: 4 takes about four times as long, and 0.25 a quarter."""
+    """The tuned default's dial: 4 takes about three times as long, and 0.25 a third."""
     members: Annotated[int, Field(ge=1, le=100)] | None = None
     """How many networks are averaged. 1 predicts fastest."""
+    pilots: Annotated[int, Field(ge=0, le=10)] | None = None
+    """How many held-out trials choose between `epochs` and a short fit; 0 for none."""
     scaling: Literal["standard", "robust", "range", "none"] | None = None
-    """How numbers are scaled: by mean and deviation, by quartiles with a squash, or to 0..1."""
+    """How numbers are scaled: by mean and deviation, proof against outliers, or to 0..1."""
     bins: Annotated[int, Field(ge=0, le=256)] | None = None
     """The number of quantile bins in each number's piecewise-linear code; 0 for none."""
+    components: bool | None = None
+    """Whether the numbers' principal components are inputs too, for every second network."""
     input_scale: bool | None = None
     """Whether the first layer is a learned scale for each input."""
 
