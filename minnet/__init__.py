@@ -27,11 +27,17 @@ from minnet.training.train import train
 
 if TYPE_CHECKING:
     from minnet.config import Config, load_config
+    from minnet.diagnosis import diagnose
     from minnet.estimator import MinnetClassifier
     from minnet.experiments.comparison import compare_runs
     from minnet.experiments.studies import cross_validate, run_sweep
     from minnet.model import Model
     from minnet.storage import load
+    from minnet.teaching.activators import compare_sigmoid_softmax, plot_activator, plot_activators
+    from minnet.teaching.demos import demo
+    from minnet.teaching.exercise import exercise
+    from minnet.teaching.explain import explain
+    from minnet.teaching.gradcheck import gradcheck
 
 __version__ = "0.1.0"
 
@@ -45,6 +51,14 @@ _LAZY = {
     "cross_validate": "experiments.studies",
     "run_sweep": "experiments.studies",
     "compare_runs": "experiments.comparison",
+    "diagnose": "diagnosis",
+    "explain": "teaching.explain",
+    "exercise": "teaching.exercise",
+    "gradcheck": "teaching.gradcheck",
+    "demo": "teaching.demos",
+    "plot_activator": "teaching.activators",
+    "plot_activators": "teaching.activators",
+    "compare_sigmoid_softmax": "teaching.activators",
 }
 
 

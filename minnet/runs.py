@@ -9,10 +9,12 @@ from typing import Any
 from minnet import folders
 from minnet.config import Config, dump_config
 from minnet.data.table import Dataset
+from minnet.diagnosis import SAMPLE_ROWS, diagnose
 from minnet.files import write_atomically
 from minnet.fitting import Fit, Hooks, fit
 from minnet.metrics import measure
 from minnet.model import Model
+from minnet.report.boundary import Film
 from minnet.sources import Rows, identify
 from minnet.storage import MODEL_FILE, save
 from minnet.text import to_csv
@@ -32,8 +34,9 @@ def train_run(
     """Train, write the run folder, and return what its `metrics.json` holds."""
     with folders.claim(name, identify(config, rows), out, resume) as folder:
         if not folders.is_finished(folder):
-            hooks = Hooks(progress=progress, checkpoints=folder / folders.UNFINISHED)
-            _write(folder, name, rows, fit(config, rows.train, rows.validation, hooks))
+            film = Film() if Film.suits(rows.train) else None
+            hooks = Hooks(progress, film.record if film else None, folder / folders.UNFINISHED)
+            _write(folder, name, rows, fit(config, rows.train, rows.validation, hooks), film)
         return {"run": str(folder), **json.loads((folder / "metrics.json").read_bytes())}
 
 
@@ -41,14 +44,14 @@ def score(model: Model, data: Dataset) -> dict[str, Any]:
     return measure(data.labels.codes, model.probabilities(data.table), model.classes)
 
 
-def _write(folder: Path, name: str, rows: Rows, result: Fit) -> None:
+def _write(folder: Path, name: str, rows: Rows, result: Fit, film: Film | None) -> None:
     model, histories = result.model, result.histories
     save(model, folder / MODEL_FILE)
     write_atomically(folder / "config.yaml", dump_config(result.config))
     write_atomically(folder / "history.csv", _history_csv(histories))
 
     scored = "test" if rows.test else "train"
-    metrics = {
+    metrics: dict[str, Any] = {
         "engine": histories[0].engine,
         "networks": len(model.networks),
         "layers": [repr(layer) for layer in model.networks[-1].layers],
@@ -59,14 +62,28 @@ def _write(folder: Path, name: str, rows: Rows, result: Fit) -> None:
         "test": None,
         scored: score(model, rows.test or rows.train),
     }
+    metrics["advice"] = _advise(result, rows.train, metrics["test"])
     write_atomically(folder / "metrics.json", json.dumps(metrics, indent=2))
 
     from minnet.report import canvas, figures
+    from minnet.report.run_page import run_page
 
     title = f"{name}: {'test' if rows.test else 'training'} rows"
     confusion = figures.plot_confusion(metrics[scored]["confusion"], model.classes, title)
     canvas.save(figures.plot_loss(histories, name), folder / "loss.png")
     canvas.save(confusion, folder / "confusion.png")
+    frames = film.develop(model, histories[-1], rows.train) if film else None
+    page = run_page(folder, name, metrics, rows, model.networks[-1], histories[-1], frames)
+    write_atomically(folder / "report.html", page)
+
+
+def _advise(result: Fit, data: Dataset, test: Any) -> list[str]:
+    sample = data.table.take(slice(None, None, len(data) // SAMPLE_ROWS + 1))
+    x, accuracy = result.model.encoder.encode(sample), test and test["accuracy"]
+    enough = test and test["rows"] >= 30
+    return diagnose(
+        result.model.networks[-1], result.histories[-1], x, accuracy if enough else None
+    )
 
 
 def _history_csv(histories: list[History]) -> str:

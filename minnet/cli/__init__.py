@@ -3,7 +3,7 @@
 import click
 
 import minnet
-from minnet.cli import experiments, models, setup, training
+from minnet.cli import experiments, models, setup, teaching, training
 from minnet.cli.terminal import Program
 
 
@@ -16,6 +16,6 @@ def main() -> None:
     """
 
 
-for module in (training, models, experiments, setup):
+for module in (training, models, experiments, teaching, setup):
     for command in module.COMMANDS:
         main.add_command(command)

@@ -1,0 +1,177 @@
+"""Commands that teach: explain, gradcheck, activators and demo."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+
+from minnet.cli import options
+from minnet.cli.terminal import say, say_json, table
+from minnet.errors import InputError
+
+FORMATS = ("text", "markdown", "latex", "html", "json")
+config_argument = click.argument("source", metavar="[CONFIG]", required=False)
+folder_option = click.option(
+    "--out", type=click.Path(path_type=Path), metavar="DIR", help="The folder for the figures."
+)
+
+
+@click.command()
+@config_argument
+@click.option("--row", default=1, help="Which row of the data, counted from 1.")
+@click.option("--weight", metavar="LAYER,INPUT,UNIT", help="Follow this weight three ways.")
+@click.option("--format", "kind", type=click.Choice(FORMATS), help="By default, as --out ends.")
+@click.option("--digits", type=click.IntRange(1, 17), help="Significant digits to show.")
+@click.option("--exercise", is_flag=True, help="Write a worksheet and its answer key.")
+@click.option("--seed", type=click.IntRange(0), default=0, help="Which exercise.")
+@click.option("--out", type=click.Path(path_type=Path), help="A file; for an exercise, a folder.")
+@options.target_option
+@options.set_option
+@options.json_option
+def explain(
+    source: str | None,
+    row: int,
+    weight: str | None,
+    kind: str | None,
+    digits: int | None,
+    exercise: bool,
+    seed: int,
+    out: Path | None,
+    target: str | None,
+    overrides: tuple[str, ...],
+    as_json: bool,
+) -> None:
+    """Work through one training step, line by line.
+
+    CONFIG is a YAML file, a shipped example (by default, whiteboard), or a table with --target.
+    """
+    import minnet
+    from minnet.files import write_atomically
+    from minnet.report.document import SUFFIXES, format_of
+
+    config = options.read_config(source or "whiteboard", target, overrides)[0]
+    kind = "json" if as_json else kind or (format_of(out) if out else "text")
+    if exercise:
+        documents = minnet.exercise(seed, config if source else None)
+        folder = _folder(out, "exercise")
+        paths = {name: str(folder / f"{name}{SUFFIXES[kind]}") for name in ("worksheet", "answers")}
+        for document, path in zip(documents, paths.values(), strict=True):
+            write_atomically(Path(path), document.render(kind))
+        return say_json(paths) if as_json else say(f"Wrote {' and '.join(paths.values())}")
+    try:
+        place = None if weight is None else [int(number) for number in weight.split(",")]
+    except ValueError:
+        raise InputError(f"--weight {weight}: expected LAYER,INPUT,UNIT, such as 1,2,1") from None
+    text = minnet.explain(config, row=row, weight=place, digits=digits).render(kind)
+    if out is None:
+        return click.echo(text, nl=False)
+    if out.is_dir() or (source and out.exists() and out.resolve() == Path(source).resolve()):
+        raise InputError(f"--out {out} is a folder or the input; name another file")
+    write_atomically(out, text)
+    say_json({"file": str(out)}) if as_json else say(f"Wrote {out}")
+
+
+@click.command()
+@config_argument
+@click.option("--code", metavar="FILE.py:NAME", help="Run and check your own function or class.")
+@options.target_option
+@options.set_option
+@options.json_option
+def gradcheck(
+    source: str | None,
+    code: str | None,
+    target: str | None,
+    overrides: tuple[str, ...],
+    as_json: bool,
+) -> None:
+    """Check gradients against finite differences, and name the mistake.
+
+    NAME is an activator, a layer, a loss, or a function (weights, biases, x, y) that returns the
+    gradients of CONFIG's network (by default, iris). The exit status is 1 if the check fails.
+    """
+    import minnet
+
+    config = options.read_config(source or "iris", target, overrides)[0]
+    with _own_code(code) as own:
+        if own is None or (
+            callable(own) and not isinstance(own, minnet.Activator | minnet.Network)
+        ):
+            check = minnet.gradcheck(config, gradients=own)
+        else:
+            check = minnet.gradcheck(own)
+    say_json(check.data) if as_json else say(repr(check))
+    click.get_current_context().exit(0 if check else 1)
+
+
+@click.command()
+@click.argument("names", metavar="[NAME]...", nargs=-1)
+@folder_option
+def activators(names: tuple[str, ...], out: Path | None) -> None:
+    """Plot activators with their derivatives, and compare sigmoid with softmax."""
+    from minnet.report.canvas import save
+    from minnet.teaching import activators as lesson
+
+    figures = {"gallery": lesson.plot_activators(names)} if len(names) != 1 else {}
+    figures |= {name: lesson.plot_activator(name) for name in names or ("sigmoid", "softmax")}
+    folder = _folder(out, "activators")
+    for name, figure in figures.items():
+        save(figure, folder / f"{name.lower()}.png")
+    say(f"{lesson.compare_sigmoid_softmax()}\n")
+    say(f"Saved in {folder}: {', '.join(f'{name.lower()}.png' for name in figures)}")
+
+
+@click.command()
+@click.argument("name", required=False)
+@folder_option
+def demo(name: str | None, out: Path | None) -> None:
+    """Run a short lesson, or `all` of them. With no NAME, list them."""
+    from minnet.report.canvas import save
+    from minnet.teaching import demos
+
+    if name is None:
+        listing = table([(key, lesson.__doc__) for key, lesson in demos.DEMOS.items()], left=2)
+        return say(f"{listing}\n\nRun one with `minnet demo NAME`, or all with `minnet demo all`.")
+    for key in demos.DEMOS if name == "all" else [name]:
+        lesson, out = demos.demo(key), _folder(out, "demo")
+        save(lesson.figure, path := out / f"{key}.png")
+        say(f"{lesson}\n\nSaved {path}" + "\n" * (name == "all"))
+
+
+def _folder(out: Path | None, name: str) -> Path:
+    from minnet.folders import new_folder
+
+    if out is None:
+        return new_folder(Path("runs"), name)
+    if out.exists() and not out.is_dir():
+        raise InputError(f"{out} is a file; --out needs a folder")
+    out.mkdir(parents=True, exist_ok=True)
+    return out
+
+
+@contextmanager
+def _own_code(code: str | None) -> Iterator[Any]:
+    """What FILE.py:NAME stands for. An error in that code is told in one line, with its place."""
+    import runpy
+    import traceback
+
+    if code is None:
+        yield None
+        return
+    path, _, name = code.rpartition(":")
+    if not Path(path).is_file():
+        raise InputError(f"--code {code}: expected FILE.py:NAME, with a file that exists")
+    try:
+        if (own := runpy.run_path(path).get(name)) is None:
+            raise InputError(f"{path} does not define '{name}'")
+        yield own() if isinstance(own, type) else own
+    except InputError:
+        raise
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        places = [path, *(f"{path}, line {f.lineno}" for f in frames if f.filename == path)]
+        raise InputError(f"{places[-1]}: {type(error).__name__}: {error}") from None
+
+
+COMMANDS = [explain, gradcheck, activators, demo]

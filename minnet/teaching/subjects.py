@@ -1,0 +1,74 @@
+"""What the lessons work on: a float64 copy of a network, and some of a config's rows."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from minnet import fitting, recipe, sources
+from minnet.config import Config, load_config, with_settings
+from minnet.errors import InputError
+from minnet.examples import example_path
+from minnet.nn.arrays import Array
+from minnet.nn.layers import Dense, Layer
+from minnet.nn.network import Network
+
+ConfigLike = Config | str | Path
+
+
+class Setup(NamedTuple):
+    network: Network  # as training would start it; the first, if there are several
+    x: Array
+    y: Array
+    labels: list[Any]
+    settings: dict[str, Any]  # the keyword arguments for `train`
+
+
+def set_up(config: ConfigLike, row: int | None = None, sample: int = 8) -> Setup:
+    """With one row of the source, counted from 1, or else with a sample of its rows."""
+    if not isinstance(config, Config):
+        config = load_config(example_path(str(config)) or Path(config))
+    config = with_settings(config, {"model.dtype": "float64"})
+    rows, source = sources.load_rows(config), sources.load_source(config)
+    if row is not None and not 1 <= row <= len(source):
+        raise InputError(f"there is no row {row}: the rows count from 1 to {len(source):,}")
+    config = recipe.resolve(config, rows.train)
+    task = fitting.Task(config, fitting.encode(config, rows.train, rows.validation), 0)
+    shuffled = np.random.default_rng(config.seed).permutation(len(source))
+    chosen = shuffled[:sample] if row is None else np.array([row - 1])
+    data, targets = source.take(chosen), sources.target_rows(config.data)
+    x = task.data.encoder.encode(data.table, "float64")
+    if targets is not None:
+        return Setup(task.build(), x, targets[chosen], [], task.settings())
+    labels = data.labels.levels[data.labels.codes].tolist()
+    return Setup(task.build(), x, data.labels.codes, labels, task.settings())
+
+
+def in_float64(network: Network) -> Network:
+    """A copy, so that the caller's network never changes."""
+    copy = Network(network.inputs, network.layers, loss=network.loss, dtype="float64")
+    copy.flat[:] = network.flat
+    return copy
+
+
+def as_arrays(network: Network, x: ArrayLike | None, y: ArrayLike | None) -> tuple[Array, Array]:
+    """Rows of inputs, and a row of target outputs for each."""
+    if x is None or y is None:
+        raise InputError("a network needs its inputs x and their targets y")
+    rows, targets = network.as_rows(x), np.atleast_1d(y)
+    if not np.isfinite(rows).all():
+        raise InputError("x must hold finite numbers")
+    if len(rows) == 1 and targets.ndim == 1 and (len(targets) > 1 or targets.dtype.kind == "f"):
+        targets = targets[None]
+    table, index = network.as_targets(targets, len(rows))
+    return rows, table[index]
+
+
+def name_of(layer: Layer) -> str:
+    return type(layer.activator if type(layer) is Dense else layer).__name__
+
+
+def size(shape: Sequence[int]) -> str:
+    return "×".join(map(str, shape))
