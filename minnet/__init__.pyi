@@ -1,0 +1,58 @@
+# The public names. lazy_loader reads this file too.
+from .config import Config as Config, load_config as load_config
+from .diagnosis import diagnose as diagnose
+from .errors import (
+    DivergenceError as DivergenceError,
+    InputError as InputError,
+    MinnetWarning as MinnetWarning,
+)
+from .estimator import MinnetClassifier as MinnetClassifier
+from .experiments.comparison import compare_runs as compare_runs
+from .experiments.studies import cross_validate as cross_validate, run_sweep as run_sweep
+from .model import Model as Model
+from .nn.activators import (
+    ACTIVATORS as ACTIVATORS,
+    ELU as ELU,
+    GELU as GELU,
+    Activator as Activator,
+    Identity as Identity,
+    LeakyReLU as LeakyReLU,
+    ReLU as ReLU,
+    Sigmoid as Sigmoid,
+    SiLU as SiLU,
+    Softmax as Softmax,
+    Tanh as Tanh,
+)
+from .nn.layers import Dense as Dense, Dropout as Dropout, Layer as Layer, Scale as Scale
+from .nn.losses import CrossEntropy as CrossEntropy, Loss as Loss, SquaredError as SquaredError
+from .nn.network import Network as Network
+from .nn.optimizers import (
+    OPTIMIZERS as OPTIMIZERS,
+    SGD as SGD,
+    Adam as Adam,
+    AdamW as AdamW,
+    Optimizer as Optimizer,
+    RMSProp as RMSProp,
+)
+from .nn.schedules import (
+    Constant as Constant,
+    Schedule as Schedule,
+    StepDecay as StepDecay,
+    WarmupCosine as WarmupCosine,
+)
+from .report.figures import plot_loss as plot_loss
+from .storage import load as load
+from .teaching.activators import (
+    compare_sigmoid_softmax as compare_sigmoid_softmax,
+    plot_activator as plot_activator,
+    plot_activators as plot_activators,
+)
+from .teaching.demos import demo as demo
+from .teaching.exercise import exercise as exercise
+from .teaching.explain import explain as explain
+from .teaching.gradcheck import gradcheck as gradcheck
+from .training.history import History as History
+from .training.state import TrainingState as TrainingState
+from .training.train import train as train
+
+__version__: str
