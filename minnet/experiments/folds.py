@@ -36,7 +36,9 @@ class Fold(NamedTuple):
 def encode_fold(config: Config, split: Split, rows: Rows) -> Fold:
     kept, held = map(rows.train.take, split)
     encoded = fitting.encode(config, kept, rows.validation)
-    return Fold(encoded, encoded.encoder.encode(held.table, config.model.dtype), held.labels.codes)
+    with one_blas_thread():
+        held_x = encoded.encoder.encode(held.table, config.model.dtype)
+    return Fold(encoded, held_x, held.labels.codes)
 
 
 def run_fold(

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Callable
 from contextlib import closing, suppress
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -125,6 +126,7 @@ def _gather(
                 file.flush()
                 done[outcome["place"]] = outcome
                 progress(len(done) / fits)
+                import_module("minnet.report.experiments")  # slow, so best done while others train
     return [[done[trial, fold] for fold in folds] for trial in trials]
 
 

@@ -1,11 +1,13 @@
 """Runs an experiment's folds on this machine's cores or on a Dask cluster, in any order."""
 
 import logging
+import os
 import signal
 import threading
+import time
 import warnings
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
 
@@ -36,16 +38,40 @@ def run_locally(
             fold = encode_fold(next(iter(configs.values())), split, rows)
             yield from (delayed(run)(place, config, fold) for place, config in configs.items())
 
-    # Ctrl-C reaches every process, and only this one should answer it.
-    deaf = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
-    options: Any = {"backend": "threading"} if threads else {"idle_worker_timeout": 10, **deaf}
+    tether = {"initializer": _end_with_parent, "initargs": (os.getpid(),)}
+    options: Any = {"backend": "threading"} if threads else tether
     pool = Parallel(jobs, return_as="generator_unordered", batch_size=1, max_nbytes=None, **options)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="joblib")  # It remarks on being interrupted.
+        with _ignoring_interrupts():
+            starting = pool([delayed(int)()])
         try:
+            list(starting)
             yield from pool(calls())
         finally:
             stopped.set()
+
+
+def _end_with_parent(parent: int) -> None:
+    """A killed run cannot stop its processes, so each keeps watch."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    if os.name == "posix":  # On Windows, a launcher may stand between the two.
+        threading.Thread(target=watch, daemon=True).start()
+
+
+@contextmanager
+def _ignoring_interrupts() -> Iterator[None]:
+    """Ctrl-C reaches every process. Those started in here ignore it, and print no traceback."""
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            usual = signal.signal(signal.SIGINT, signal.SIG_IGN)
+            stack.callback(signal.signal, signal.SIGINT, usual)
+        yield
 
 
 def run_on_cluster(batches: Iterable[Batch], address: str) -> Generator[Outcome, None, None]:
@@ -57,9 +83,10 @@ def run_on_cluster(batches: Iterable[Batch], address: str) -> Generator[Outcome,
         ) from None
 
     with ExitStack() as stack:
-        log = logging.getLogger("distributed")  # It would print tracebacks beside our one line.
-        stack.callback(log.setLevel, log.level)
-        log.setLevel(logging.CRITICAL + 1)
+        # Dask would log tracebacks beside our one line.
+        for log in map(logging.getLogger, ("distributed", "distributed.client")):
+            stack.callback(log.setLevel, log.level)
+            log.setLevel(logging.CRITICAL + 1)
         stack.enter_context(warnings.catch_warnings())
         warnings.filterwarnings("ignore", "Sending large graph")
         try:
@@ -78,8 +105,8 @@ def run_on_cluster(batches: Iterable[Batch], address: str) -> Generator[Outcome,
         except (InputError, MemoryError):
             raise
         except Exception as error:  # Dask has many kinds, and passes on the workers' own.
-            cause = f"{type(error).__name__}: {' '.join(str(error).split())[:200]}"
-            advice = "every machine needs this version of minnet, and --resume runs the rest"
+            cause = getattr(error, "reason", None) or f"{error!r:.200}"
+            advice = "check that it is up and has this version of minnet, then add --resume"
             raise ConnectionError(0, f"the cluster failed ({cause}); {advice}", address) from error
 
 
