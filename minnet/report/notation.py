@@ -15,9 +15,9 @@ _COMMANDS = {
     **{"⊙": "odot", "…": "dots", "→": "to", "≈": "approx"},
 }
 _MATH = {letter: f"\\{name} " for letter, name in _COMMANDS.items()}
-_MATH |= {"−": "-", "²": "{}^2", "′": "'", "ᵀ": r"{}^\top "}
+_MATH |= {"−": "-", "?": "{?}", "²": "{}^2", "′": "'", "ᵀ": r"{}^\top "}
 _TEXT = {letter: f"${tex}$" for letter, tex in _MATH.items()}
-_TEXT |= {c: f"\\{c}" for c in "#$%&_{}"} | {c: f"{{{c}}}" for c in "[]-"}
+_TEXT |= {c: f"\\{c}" for c in "#$%&_{}"} | {c: f"{{{c}}}" for c in "[]-?"}
 _TEXT |= {c: f"\\texttt{{\\char{ord(c)}}}" for c in '\\^~<>|"`'}
 
 
@@ -35,8 +35,9 @@ def tex_math(formula: str) -> str:
 def html_math(formula: str) -> Markup:
     def symbol(match: re.Match[str]) -> str:
         letter, layer, transposed, place = match.groups()
-        above = f"<sup>({layer})</sup>" * bool(layer)
-        return f"<i>{letter}</i>{above}{transposed}{f'<sub>{place}</sub>' * bool(place)}"
+        above, below = f"<sup>({layer})</sup>" * bool(layer), f"<sub>{place}</sub>" * bool(place)
+        marks = f'<span class="stack">{above}{below}</span>' if above and below else above + below
+        return f"<i>{letter}</i>{marks}{transposed}"
 
     return Markup(SYMBOL.sub(symbol, str(escape(formula))))
 

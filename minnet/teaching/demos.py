@@ -57,7 +57,7 @@ def vanishing() -> Lesson:
     (x, y), (figure, (left, right)), shares = _points("moons"), new_figure(11, 4.4, columns=2), {}
     losses = {}
     for name, f in (("sigmoid", Sigmoid()), ("tanh", Tanh()), ("ReLU", ReLU())):
-        _, history = _fit([Dense(16, f)] * 10, x, y, optimizer=SGD(0.03), epochs=60)
+        _, history = _fit([Dense(16, f)] * 10, x, y, optimizer=SGD(0.02), epochs=60, batch_size=40)
         sizes = history.gradient_sizes[0]
         shares[name], losses[name] = sizes[0] / sizes[-1], history.loss[-1]
         left.semilogy(range(1, 12), sizes, "o-", label=name)
@@ -134,7 +134,8 @@ def learning_rates() -> Lesson:
 
 def overfitting() -> Lesson:
     """Overfitting, and three cures"""
-    (x, y), unseen = _points("moons", 60, 0.35), _points("moons", 600, 0.35, seed=1)
+    x, y = _points("moons", 60, 0.35)
+    watched, unseen = (_points("moons", 600, 0.35, seed) for seed in (1, 2))
     figure, panels = new_figure(13, 6.6, 2, 4, sharey="row")
     plain: list[Layer] = [Dense(64, ReLU()), Dense(64, ReLU())]
     cures: dict[str, tuple[list[Layer], dict[str, Any]]] = {
@@ -145,13 +146,13 @@ def overfitting() -> Lesson:
     }
     seen, losses, advice = {}, {}, []
     for (name, (hidden, cure)), top, bottom in zip(cures.items(), *panels, strict=True):
-        settings = {"optimizer": Adam(0.005), "epochs": 400, "validation": unseen} | cure
+        settings = {"optimizer": Adam(0.005), "epochs": 400, "validation": watched} | cure
         network, history = _fit(hidden, x, y, **settings)
         seen[name], losses[name] = network.gradients(x, y)[0], network.gradients(*unseen)[0]
         advice += diagnose(network, history, x) if name == "no cure" else []
         _regions(top, network, x, y, f"{name}: unseen loss {losses[name]:.2f}")
         _curve(bottom, history.loss, "training rows")
-        _curve(bottom, history.validation_loss, "unseen rows")
+        _curve(bottom, history.validation_loss, "validation rows")
     cured = ", ".join(f"{name} {loss:.2f}" for name, loss in list(losses.items())[1:])
     text = (
         f"A large network memorises 60 noisy rows: its loss is {seen['no cure']:.3f} on them, "
@@ -177,7 +178,7 @@ def losses() -> Lesson:
     left.set(xlabel="z, where the target is 1", ylabel="−∂L/∂z", title="How hard the loss pulls")
     right.set(ylabel="output", title="A neuron that starts out sure and wrong")
     text = (
-        "A sigmoid neuron starts at z = −5, and its target is 1. Squared error's gradient includes "
+        "A sigmoid neuron starts at z = −5, with a target of 1. Squared error's gradient includes "
         f"the sigmoid's slope, so it is only {slopes['squared_error']:.4f}, and the answer takes "
         f"{epochs['squared_error']} steps to turn. Cross-entropy cancels that slope: its gradient "
         f"is {slopes['cross_entropy']:.2f}, and it takes {epochs['cross_entropy']} steps."
@@ -199,8 +200,8 @@ def softmax() -> Lesson:
     axes.set(xlabel="c", ylabel="first output", title="softmax(c + 2, c + 1, c) in float32")
     axes.legend(loc="lower center")
     text = (
-        "Adding c to every input should change nothing. In float32 the naive formula is right only "
-        f"for c from {low:g} to {high:g}: above, exp overflows, and below, it rounds to 0. With the "
+        "Adding c to every input should change nothing. In float32 the naive formula works only "
+        f"for c from {low:g} to {high:g}: above, exp overflows; below, it rounds to 0. With the "
         f"largest input subtracted first, the output is {shifted[0]:.4f} for every c."
     )
     return Lesson(text, figure, {"naive_range": [low, high], "spread": float(np.ptp(shifted))})

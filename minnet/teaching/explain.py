@@ -99,8 +99,9 @@ def _start(w: Writer, notes: Sequence[str]) -> list[Block]:
     widths = " → ".join(str(a.shape[1]) for a in w.a)
     blocks: list[Block] = [
         " ".join([f"The network's widths are {widths}.", *notes]),
-        "W2[1,3] is the weight in layer 2 from input 1 to unit 3. A unit's weighted sum is z, its "
-        "activation is a = f(z), and δ is ∂L/∂z. The target is y.",
+        "A unit's weighted sum is z, its activation is a = f(z), and δ is ∂L/∂z. The target is y. "
+        "A symbol carries its layer's number, and then its unit's. A weight W has one row for each "
+        "input and one column for each unit.",
     ]
     if any(len(shown) < a.shape[1] for shown, a in zip(w.shown, w.a, strict=True)):
         blocks.append("Wide layers show their most active units, and … adds up the other terms.")

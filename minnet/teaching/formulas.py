@@ -1,6 +1,6 @@
 """How the formulas of `minnet.nn` are written down. Nothing here is evaluated."""
 
-from minnet.nn.activators import ELU, Identity, LeakyReLU, ReLU, Sigmoid, SiLU, Tanh
+from minnet.nn.activators import ELU, GELU, Identity, LeakyReLU, ReLU, Sigmoid, SiLU, Tanh
 from minnet.nn.losses import BinaryCrossEntropy, CrossEntropy, SquaredError
 from minnet.nn.optimizers import SGD, Adam, AdamW, RMSProp
 
@@ -11,6 +11,7 @@ VALUES: dict[type, str] = {
     Identity: "{z}",
     LeakyReLU: "max({z}, 0) + {alpha}·min({z}, 0)",
     ELU: "max({z}, 0) + {alpha}·(exp(min({z}, 0)) − 1)",
+    GELU: "{z}·(1 + tanh(0.7978845608·({z} + 0.044715·{z}·{z}²)))/2",
     SiLU: "{z}/(1 + exp(−{z}))",
 }
 SLOPES: dict[type, str] = {
@@ -28,15 +29,15 @@ LOSSES: dict[type, str] = {
 }
 _ADAM = (
     "{g}/(sqrt({g}²) + {epsilon})",
-    "On a first step, Adam's corrected means of g and g² are g and g² themselves, so each weight "
-    "moves by about the learning rate, however small its gradient.",
+    "Adam keeps running means of the gradient g and of g². On a first step these are g and g² "
+    "themselves, so each weight moves by about the learning rate, however small its gradient.",
 )
 # The direction on a first step, when the optimizer's memory is still zero, and a remark on it.
 DIRECTIONS: dict[type, tuple[str, str]] = {
     SGD: ("{g}", "Each weight moves against its gradient."),
-    RMSProp: ("{g}/(sqrt((1 − {beta2})·{g}²) + {epsilon})", "The mean of g² starts at zero."),
+    RMSProp: ("{g}/(sqrt((1 − {beta2})·{g}²) + {epsilon})", "RMSProp scales the gradient g."),
     Adam: _ADAM,
     AdamW: _ADAM,
 }
-NESTEROV = "(1 + {momentum})·{g}", "Nesterov's momentum looks one step ahead."
+NESTEROV = "(1 + {momentum})·{g}", "Nesterov's momentum looks one step ahead along the gradient g."
 LETTERS = {"alpha": "α", "beta2": "β", "epsilon": "ε", "momentum": "μ"}

@@ -87,6 +87,8 @@ def gradcheck(
         notes.append(f"Likely mistake: {mistake}. {ADVICE[mistake]}" if mistake else ADVICE[""])
     else:
         notes.append("Passed: the gradients match the finite differences.")
+        if not all(part.is_clear for part in measured.values()):
+            notes.append("But some are too near zero to prove much: try other rows or weights.")
     found: dict[str, Any] = {
         "passed": not wrong,
         "layer": layer,

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from minnet.nn.activators import Activator, Softmax
+from minnet.nn.activators import Activator, Identity, Softmax
 from minnet.nn.layers import Dense, Dropout, Scale
 from minnet.nn.losses import CrossEntropy, SquaredError
 from minnet.report.document import Block, Line
@@ -35,7 +35,7 @@ def forward(w: Writer, i: int) -> Blocks:
             weighted = f"{x[j]}·{factor}" if (factor := _factor(w, i, j)) else f"layer({x.symbol})"
         yield w.line(z[j], weighted, z.shape)
     yield Line(a.symbol, f"{type(f).__name__.lower()}({z.symbol})", shape=size(a.shape))
-    for j in w.shown[n]:
+    for j in w.shown[n] if _has_activator(w, i) else ():
         if isinstance(f, Softmax):
             # Where e^z would overflow, show the shift that Softmax makes.
             top = z.values.max() if np.abs(z.values).max() > 50 else 0
@@ -127,6 +127,9 @@ def _activator(w: Writer, i: int, da: Named) -> Blocks:
             terms = [f"{da[k]}·{J[k, j]}" for k in shown]
             yield w.line(result[j], w.total(i + 1, terms, da.values * J.values[:, j]), a.shape)
         return
+    if not _has_activator(w, i):
+        yield Line(delta.symbol, da.symbol, shape=size(a.shape))
+        return
     yield Line(delta.symbol, f"{da.symbol} ⊙ f′({z.symbol})", shape=size(a.shape))
     if "step" in (slope := formulas.SLOPES.get(type(f), "")):
         yield "step(z) is 1 above zero, and 0 elsewhere."
@@ -167,8 +170,10 @@ def update(w: Writer, i: int) -> Blocks:
             pulled = f"{term('clip', trace.clipping)}·" * (trace.clipping < 1) + g
             pulled += f" + {term('λ', step.l2)}·{value}" * bool(step.l2)
             pulled += f" + {term('lasso', step.l1)}·sign({value})" * bool(step.l1)
-            if pulled != g:
+            is_pulled = pulled != g
+            if is_pulled or direction != "{g}":
                 g = Named(f"g{i + 1}", seen, row=False)[place]
+            if is_pulled:
                 yield w.line(g, pulled, seen.shape)
             value += f"·(1 − {rate}·{term('decay', step.decay)})" * bool(step.decay)
             move = direction.format(g=g, **settings_of(optimizer))
@@ -190,6 +195,10 @@ def _places(w: Writer, i: int, part: int) -> list[Any]:
     if len(sources) * len(units) <= MOST_WEIGHTS:
         return list(product(sources, units))
     return [(sources[k % len(sources)], j) for k, j in enumerate(units)]
+
+
+def _has_activator(w: Writer, i: int) -> bool:
+    return isinstance(w.layers[i], Dense) or not isinstance(w.layers[i].activator, Identity)
 
 
 def _factor(w: Writer, i: int, j: int) -> str:

@@ -83,8 +83,8 @@ def follow(w: Writer, i: int, k: int, j: int) -> tuple[list[Block], dict[str, fl
     ways = {"paths": reach[0], "matrix": dW.values[k, j], "finite_difference": measured}
     spread = np.ptp(list(ways.values()))
     agree = spread <= 1e-5 * abs(measured) + 1e-9 * max(trace.loss, 1)
-    verdict = "agree to" if agree else "differ, as at a kink or with a wrong slope, by"
-    blocks.append(f"The three {verdict} {spread:.0e}.")
+    verdict = "agree, to within" if agree else "differ, as at a kink or with a wrong slope, by"
+    blocks.append(f"The three {verdict} {spread:.1g}.")
     return blocks, {name: float(value) for name, value in ways.items()}
 
 

@@ -1,0 +1,51 @@
+import json
+
+import pytest
+
+import minnet
+from minnet import fitting, runs, sources
+from minnet.examples import example_names, example_path
+
+
+def advice(name, *overrides):
+    config = minnet.load_config(example_path(name), [*overrides, "training.engine=numpy"])
+    rows = sources.load_rows(config)
+    result = fitting.fit(config, rows.train, rows.validation)
+    return runs._advise(result, rows.train, rows.test and runs.score(result.model, rows.test))
+
+
+@pytest.mark.parametrize("name", example_names())
+def test_a_shipped_config_is_healthy(name):
+    assert advice(name) == []
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_noisy_data_is_no_fault(seed):
+    assert advice("moons", "data.noise=0.4", f"seed={seed}") == []
+
+
+@pytest.mark.parametrize(
+    ("name", "faults", "verdict", "setting", "cure"),
+    [
+        ("wine", "model.scaling=none training.l2=0", "Saturated", "model.scaling", "standard"),
+        ("spirals", "training.learning_rate=2", "Dead units", "training.learning_rate", "0.01"),
+        ("spirals", "training.epochs=3", "Stopped too soon", "training.epochs", "60"),
+        (
+            "spirals",
+            "data.samples=150 data.noise=1 data.validation=0.3 data.test=0 training.patience=0",
+            "Overfitting",
+            "training.patience",
+            "30",
+        ),
+    ],
+)
+def test_the_setting_named_cures_the_fault(name, faults, verdict, setting, cure):
+    (said,) = advice(name, *faults.split())
+    assert said.startswith(verdict) and setting in said
+    assert advice(name, *faults.split(), f"{setting}={cure}") == []
+
+
+def test_advice_reaches_the_summary_and_the_files(run, tmp_path):
+    summary = run("train", "spirals", "--set", "training.epochs=1", "--out", "short").stdout
+    (said,) = json.loads((tmp_path / "short/metrics.json").read_text())["advice"]
+    assert said in summary and said in (tmp_path / "short/report.html").read_text("utf-8")

@@ -1,0 +1,106 @@
+from pathlib import Path
+
+import pytest
+
+import minnet
+
+
+@pytest.fixture(params=[1200, 360], ids=["desktop", "phone"])
+def visit(browser, request):
+    """Opens a file. Afterwards it must have fitted the width, and raised and fetched nothing."""
+    page, trouble = browser.new_page(viewport={"width": request.param, "height": 700}), []
+    page.on("console", lambda message: trouble.append(message.text))
+    page.on("pageerror", lambda error: trouble.append(error))
+    page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+
+    def visit(path):
+        page.goto(Path(path).resolve().as_uri())
+        return page
+
+    yield visit
+    assert page.evaluate("document.documentElement.scrollWidth") <= request.param
+    assert not trouble and len([url for url in requests if not url.startswith("data:")]) == 1
+    page.close()
+
+
+def lit(page):
+    return {part.get_attribute("id") for part in page.locator("svg .lit").all()}
+
+
+def test_stepping(run, visit):
+    run("explain", "whiteboard", "--weight", "1,1,1", "--out", "step.html")
+    page = visit("step.html")
+    assert page.is_disabled("#back") and not lit(page)
+    page.click("#next")
+    assert "0.3775" in page.inner_text(".line.now")
+    assert lit(page) == {"u0-1", "u0-2", "e1-1-1", "e1-2-1", "u1-1"}
+    assert "0.3925" not in page.inner_text("main")
+    page.keyboard.press("ArrowRight")
+    assert "0.3925" in page.inner_text(".line.now") and "e1-2-2" in lit(page)
+    page.click("#back")
+    page.keyboard.press("ArrowLeft")
+    assert "Step 1 of" in page.inner_text("#count")
+    page.select_option("#jump", "Following W1[1,1]")
+    assert {"e1-1-1", "e2-1-1"} <= lit(page) and "e2-1-2" not in lit(page)
+    page.keyboard.press("End")
+    assert page.is_disabled("#next") and "0.000438567" in page.inner_text(".line.now")
+
+    # Each line comes into view, clear of the drawing, and nothing spills over the side.
+    assert page.evaluate("""() => steps.every((step, i) => {
+        show(i);
+        const box = step.getBoundingClientRect(), top = stage.getBoundingClientRect();
+        const clear = box.left >= top.right || box.top >= top.bottom - 1;
+        const seen = !step.matches(".line") || (clear && box.bottom <= innerHeight + 1);
+        return seen && document.documentElement.scrollWidth <= innerWidth;
+    })""")
+
+
+def test_a_deep_network_in_a_notebook(visit, tmp_path):
+    layers = [*[minnet.Dense(20, minnet.Tanh())] * 6, minnet.Dense(10, minnet.Softmax())]
+    step = minnet.explain(minnet.Network(784, layers), [0.5] * 784, 3)
+    (tmp_path / "cell.html").write_text(f'<meta charset="utf-8">{step._repr_html_()}', "utf-8")
+    frame = visit(tmp_path / "cell.html").frames[1]
+    frame.select_option("#jump", "Backward: layer 7 (Softmax)")
+    assert "J (10×10)" in frame.inner_text("main") and lit(frame)
+
+
+def test_the_report(run, visit, awkward):
+    labels, table = awkward
+    run(
+        "train", *table, "--set", "training.epochs=40", "--set", "training.patience=0", "--out", "r"
+    )
+    page = visit("r/report.html")
+    text = page.inner_text("body")
+    assert all(words in text for words in [*labels, "<i>u</i>", "</script>v", "epochs: 40"])
+    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 2
+    assert page.locator("polyline").count() == 4 and page.locator("#units canvas").count() == 4
+
+    def pictures():
+        return page.evaluate("[map.toDataURL(), units.children[0].toDataURL()]")
+
+    last = pictures()
+    assert "Epoch 40, the weights kept" in page.inner_text("#caption")
+    page.press("#epoch", "Home")
+    assert "Epoch 1:" in page.inner_text("#caption") and not set(pictures()) & set(last)
+    page.press("#epoch", "End")
+    page.press("#epoch", "ArrowLeft")
+    page.click("#play")
+    page.get_by_text("the weights kept").wait_for()
+    assert pictures() == last and page.inner_text("#play") == "Play"
+
+
+def test_the_map_shows_what_the_saved_model_predicts(run, browser):
+    run("train", "moons", "--out", "moons")
+    page = browser.new_page()
+    page.goto(Path("moons/report.html").resolve().as_uri())
+    # Class 0 is blue and class 1 orange. Look under each point, with the points left out.
+    agreed = page.evaluate("""() => {
+        const points = film.points.splice(0);
+        draw();
+        const pixels = map.getContext("2d").getImageData(0, 0, 640, 640).data;
+        const at = (x, y) => 4 * (640 * Math.floor(640 * (1 - y)) + Math.floor(640 * x));
+        return points.map(([x, y, k]) => (pixels[at(x, y)] > pixels[at(x, y) + 2]) == k);
+    }""")
+    assert len(agreed) == 480 and sum(agreed) > 0.96 * 480
