@@ -159,7 +159,7 @@ def _draw_sweep(
             values = ", ".join(map(spell, trial["settings"].values()))
             curves[f"#{place}:  {values}"] = _curves(outcomes[trial["trial"] - 1])
     keys = ", ".join(trials[0]["settings"])
-    title = f"Loss of the best {len(curves)} of {len(trials)} trials"
+    title = "Loss of " + ("each trial" if len(curves) == len(trials) else f"the best {len(curves)}")
     canvas.save(experiments.plot_overlay(curves, title, keys), folder / "loss.png")
     canvas.save(experiments.plot_effects(trials, metric, spell), folder / "effects.png")
 

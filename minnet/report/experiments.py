@@ -13,6 +13,7 @@ from minnet.report.canvas import COLOURS, label, new_figure
 
 Curves = Mapping[str, Sequence[Sequence[float]]]  # for each of SIDES, one curve per network
 SIDES = {"loss": "training", "validation_loss": "validation"}
+VERDICTS = {"tie": ("ties with the best", COLOURS[0]), "worse": ("worse", COLOURS[7])}
 MOST_OVERLAID = 6
 MOST_TICKS = 12
 
@@ -85,10 +86,12 @@ def plot_effects(
     size = max(3.8 * columns, 7), 3.4 * rows + 1
     figure, panels = new_figure(*size, rows, columns, sharey=True, squeeze=False)
     scores = np.array([trial["score"] for trial in trials], float)
-    scored = ~np.isnan(scores)
+    scored, verdicts = ~np.isnan(scores), np.array([trial["verdict"] for trial in trials])
     for axes, key in zip(panels.flat, keys, strict=False):
         x = _place(axes, trials, key, spell)
-        axes.plot(x, scores, "o", color=COLOURS[0], alpha=0.45, label="a trial")
+        for verdict, (name, colour) in VERDICTS.items():
+            if (chosen := verdicts == verdict).any():
+                axes.plot(x[chosen], scores[chosen], "o", color=colour, alpha=0.7, label=name)
         values = np.unique(x[scored])
         if len(values) <= scored.sum() / 2:
             means = [scores[scored & (x == value)].mean() for value in values]
@@ -107,7 +110,7 @@ def plot_effects(
     for axes in panels[:, 0]:
         axes.set_ylabel(metric.replace("_", " "))
     marks = {line.get_label(): line for axes in figure.axes for line in axes.lines}
-    figure.legend(handles=list(marks.values()), loc="outside lower center", ncols=4, frameon=False)
+    figure.legend(handles=list(marks.values()), loc="outside lower center", ncols=5, frameon=False)
     figure.suptitle("The effect of each setting, on held-out folds", size=14)
     return figure
 

@@ -20,6 +20,7 @@ from minnet.experiments.folds import encode_fold
 from minnet.experiments.plan import make_plan
 from minnet.experiments.ranking import rank
 from minnet.experiments.search import list_settings
+from minnet.nn.activators import ACTIVATORS
 from minnet.report import canvas
 from minnet.report.experiments import plot_effects, plot_folds, plot_overlay
 
@@ -235,6 +236,17 @@ def test_results_do_not_depend_on_the_number_of_jobs(engine, undrawn, monkeypatc
     assert one | {"run": ""} == two | {"run": ""} and len(one["trials"]) == 4
 
 
+def test_a_users_own_activator_reaches_other_processes(undrawn, monkeypatch):
+    class Mine(minnet.Tanh):
+        pass
+
+    monkeypatch.setattr("minnet.experiments.plan.BRIEF_SECONDS", 0)
+    monkeypatch.setitem(ACTIVATORS, "mine", Mine)
+    given = config({"model.hidden.0.activator": ["tanh", "mine"]})
+    tanh, mine = minnet.run_sweep(given, jobs=2)["trials"]
+    assert mine["metrics"] == tanh["metrics"] and mine["verdict"] == "tie"
+
+
 @pytest.mark.parametrize(("count", "engine"), [(1, "numpy"), (100, "compiled")])
 def test_auto_weighs_the_whole_experiment(count, engine):
     given = with_settings(config(), {"training.engine": "auto", "training.epochs": 1000})
@@ -270,6 +282,7 @@ def test_bands_hold_a_stopped_network_at_its_last_loss():
 def test_users_text_stays_text_in_figures():
     name = r"_$\frac$"  # broken as a formula, and hidden from a legend by default
     overlay = plot_overlay({name: {"loss": [[1, 0.5]], "validation_loss": []}}, "", name)
-    effects = plot_effects([{"trial": 1, "settings": {name: name}, "score": 1}], "accuracy")
+    trial = {"trial": 1, "settings": {name: name}, "score": 1, "verdict": "best"}
+    effects = plot_effects([trial], "accuracy")
     assert canvas.render(overlay, dpi=20) and canvas.render(effects, dpi=20)
     assert r"_\$\frac\$" in overlay.legends[0].get_texts()[0].get_text()
