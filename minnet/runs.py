@@ -6,7 +6,7 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from minnet import folders
+from minnet import folders, recipe
 from minnet.config import Config, dump_config
 from minnet.data.table import Dataset
 from minnet.diagnosis import SAMPLE_ROWS, diagnose
@@ -78,12 +78,15 @@ def _write(folder: Path, name: str, rows: Rows, result: Fit, film: Film | None) 
 
 
 def _advise(result: Fit, data: Dataset, test: Any) -> list[str]:
+    # The tuned default idles units and stops early on purpose, unless its pace is overridden.
+    config, tuned = result.config, recipe.tuned(result.config, data)
+    pace = tuned.get("training.learning_rate"), tuned["training.epochs"]
+    if config.model.input_scale and pace == (config.training.learning_rate, config.training.epochs):
+        return []
     sample = data.table.take(slice(None, None, len(data) // SAMPLE_ROWS + 1))
-    x, accuracy = result.model.encoder.encode(sample), test and test["accuracy"]
-    enough = test and test["rows"] >= 30
-    return diagnose(
-        result.model.networks[-1], result.histories[-1], x, accuracy if enough else None
-    )
+    network, x = result.model.networks[-1], result.model.encoder.encode(sample)
+    accuracy = test["accuracy"] if test and test["rows"] >= 30 else None  # Fewer are too noisy.
+    return diagnose(network, result.histories[-1], x[:, : network.inputs], accuracy)
 
 
 def _history_csv(histories: list[History]) -> str:

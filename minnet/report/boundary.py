@@ -46,7 +46,7 @@ class Film:
         low, high, cells = low - margin, high + margin, (np.arange(SIDE) + 0.5) / SIDE
         grid = low + (high - low) * np.stack(np.meshgrid(cells, cells[::-1]), -1).reshape(-1, 2)
         table = replace(data.table, numbers=grid, dates=np.empty((len(grid), 0)))
-        x = model.encoder.encode(table, network.dtype)
+        x = model.encoder.encode(table, network.dtype)[:, : network.inputs]
         coarse = x.reshape(SIDE, SIDE, -1)[::UNIT_STRIDE, ::UNIT_STRIDE].reshape(-1, x.shape[1])
         first = next(i for i, layer in enumerate(network.layers) if isinstance(layer, Dense))
 

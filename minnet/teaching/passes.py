@@ -78,7 +78,7 @@ def backward(w: Writer, i: int) -> Blocks:
             yield Line(da.symbol, f"−y/{a.symbol}", shape=size(a.shape))
             yield from (w.line(da[j], f"−{w.y[j]}/{a[j]}", a.shape) for j in w.shown[n])
             yield from _activator(w, i, da)
-            yield "The a in J cancels the division by a, and y sums to 1. What is left is p − y:"
+            yield "J's factor a cancels the division, leaving p − y: probabilities minus target."
         else:
             yield "The activator's slope cancels the division in cross-entropy's slope:"
         yield Line(delta.symbol, f"{a.symbol} − y", shape=size(a.shape))

@@ -12,7 +12,7 @@ from minnet.config import Config, load_config, with_settings
 from minnet.errors import InputError
 from minnet.examples import example_path
 from minnet.nn.arrays import Array
-from minnet.nn.layers import Dense, Layer
+from minnet.nn.layers import Dense, Dropout, Layer
 from minnet.nn.network import Network
 
 ConfigLike = Config | str | Path
@@ -39,16 +39,20 @@ def set_up(config: ConfigLike, row: int | None = None, sample: int = 8) -> Setup
     shuffled = np.random.default_rng(config.seed).permutation(len(source))
     chosen = shuffled[:sample] if row is None else np.array([row - 1])
     data, targets = source.take(chosen), sources.target_rows(config.data)
-    x = task.data.encoder.encode(data.table, "float64")
+    x = task.data.encoder.encode(data.table, "float64")[:, : task.width]
+    network = task.build()
+    # Dropout at a rate of zero does nothing, and would only lengthen the page.
+    busy = [each for each in network.layers if not isinstance(each, Dropout) or each.rate]
+    network = in_float64(network, busy)
     if targets is not None:
-        return Setup(task.build(), x, targets[chosen], [], task.settings())
+        return Setup(network, x, targets[chosen], [], task.settings())
     labels = data.labels.levels[data.labels.codes].tolist()
-    return Setup(task.build(), x, data.labels.codes, labels, task.settings())
+    return Setup(network, x, data.labels.codes, labels, task.settings())
 
 
-def in_float64(network: Network) -> Network:
+def in_float64(network: Network, layers: Sequence[Layer] = ()) -> Network:
     """A copy, so that the caller's network never changes."""
-    copy = Network(network.inputs, network.layers, loss=network.loss, dtype="float64")
+    copy = Network(network.inputs, layers or network.layers, loss=network.loss, dtype="float64")
     copy.flat[:] = network.flat
     return copy
 

@@ -19,6 +19,12 @@ def test_a_shipped_config_is_healthy(name):
     assert advice(name) == []
 
 
+def test_the_tuned_default_is_judged_only_when_overridden():
+    small = ["data.source=moons", "data.noise=0.5", "data.samples=150", "model.effort=0.1"]
+    assert advice("", *small) == []
+    assert advice("", *small, "training.epochs=1")[0].startswith("Stopped too soon")
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_noisy_data_is_no_fault(seed):
     assert advice("moons", "data.noise=0.4", f"seed={seed}") == []

@@ -91,8 +91,11 @@ def test_the_report(run, visit, awkward):
     assert pictures() == last and page.inner_text("#play") == "Play"
 
 
-def test_the_map_shows_what_the_saved_model_predicts(run, browser):
-    run("train", "moons", "--out", "moons")
+@pytest.mark.parametrize("model", ["hidden: [16]", "effort: 0.5"], ids=["plain", "tuned"])
+def test_the_map_shows_what_the_saved_model_predicts(run, browser, model):
+    training = "{engine: numpy, learning_rate: 0.02}"
+    Path("m.yaml").write_text(f"data: {{source: moons}}\nmodel: {{{model}}}\ntraining: {training}")
+    run("train", "m.yaml", "--out", "moons")
     page = browser.new_page()
     page.goto(Path("moons/report.html").resolve().as_uri())
     # Class 0 is blue and class 1 orange. Look under each point, with the points left out.
