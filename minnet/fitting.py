@@ -24,7 +24,7 @@ DEFAULT_HOOKS = Hooks()
 
 class Fit(NamedTuple):
     model: Model
-    histories: list[History]  # the chosen pilots', then the other networks'
+    histories: list[History]  # each network's; a pilot's comes first if no other has validation
     config: Config  # with every default filled in
     seconds: float
 
@@ -79,21 +79,19 @@ def fit_encoded(config: Config, data: Encoded, hooks: Hooks = DEFAULT_HOOKS) -> 
     """Train what a resolved config describes."""
     start, engine = time.perf_counter(), _choose_engine(config, data)
     members, pilots = config.model.members or 1, config.model.pilots or 0
-    verdict, share = Verdict(config, [], 1.0), 0.0
+    verdict, share = Verdict([], [config] * members), 0.0
     if pilots and (data.validation or data.holdouts):
         share = pilots / (pilots + members)
         verdict = fly_pilots(
             config, data, engine, _stage(replace(hooks, each_epoch=None), 0, share)
         )
 
-    # The chosen pilots join an ensemble that is large enough to outvote them.
-    new = members - len(verdict.trained) * (members > 2 * pilots)
-    tasks = [Task(verdict.config, data, 2 * pilots + n) for n in range(new)]
-    trained = verdict.trained + train_together(tasks, engine, _stage(hooks, share, 1))
+    tasks = [Task(each, data, 2 * pilots + n) for n, each in enumerate(verdict.wanted)]
+    trained = verdict.kept + train_together(tasks, engine, _stage(hooks, share, 1))
     networks, histories = zip(*trained, strict=True)
     settings = config.model_dump(exclude_none=True, exclude={"data": {"x", "y"}})
-    model = Model(data.encoder, networks[-members:], data.classes, settings, verdict.temperature)
-    return Fit(model, list(histories), config, time.perf_counter() - start)
+    model = Model(data.encoder, networks, data.classes, settings, verdict.temperature)
+    return Fit(model, [*verdict.shown, *histories], config, time.perf_counter() - start)
 
 
 def _stage(hooks: Hooks, start: float, stop: float) -> Hooks:

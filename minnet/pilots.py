@@ -1,4 +1,4 @@
-"""Pilot networks find out, on held-out rows, how long to train and how sure to be.
+"""Pilot networks find out, on held-out rows, how to train and how sure to be.
 
 Clean tables reward a long fit, and noisy ones punish it. Once that is known, the other networks
 need no early stopping, and so can train on every row.
@@ -17,23 +17,23 @@ from minnet.training import engines
 from minnet.training.examples import weigh_classes
 from minnet.training.history import History
 
-SHORT_EPOCHS, SHORT_SHARE = 10, 0.25  # the short fit: the fewer of these
-# Averaging helps long fits more than short ones, so a long pilot may be this much worse and win.
-LONG_ALLOWANCE = 1.08
+CAUTIOUS_EPOCHS, CAUTIOUS_SHARE, CAUTIOUS_DROPOUT = 12, 0.4, 0.3
+# Averaging helps long fits more than cautious ones. So the cautious ones' share of the ensemble
+# rises from none, where the pilots tie, to all, where the long pilots are this much worse.
+CLEARLY_WORSE = 0.2
 TEMPERATURES = 2 ** np.linspace(-1.25, 1.25, 21)
 
 
 class Verdict(NamedTuple):
-    config: Config  # with the chosen number of epochs
-    trained: list[tuple[Network, History]]  # the pilots that had it
-    temperature: float
+    kept: list[tuple[Network, History]]  # the pilots that join the ensemble
+    wanted: list[Config]  # a config for each network that is still to be trained
+    temperature: float = 1.0
+    shown: tuple[History, ...] = ()  # a pilot's curves, for the plot, if none is kept
 
 
 def fly_pilots(config: Config, data: Encoded, engine: str, hooks: Hooks) -> Verdict:
-    count, epochs = config.model.pilots or 0, config.training.epochs or 1
-    short = max(min(SHORT_EPOCHS, round(SHORT_SHARE * epochs)), 1)
-    configs = config, with_settings(config, {"training.epochs": short})
-    holdouts = data.holdouts or (None,)
+    count, members = config.model.pilots or 0, config.model.members or 1
+    configs, holdouts = (config, _cautious(config)), data.holdouts or (None,)
     tasks = [
         Task(configs[n // count], data, n, holdouts[n % count % len(holdouts)])
         for n in range(2 * count)
@@ -41,13 +41,30 @@ def fly_pilots(config: Config, data: Encoded, engine: str, hooks: Hooks) -> Verd
     trained = train_together(tasks, engine, hooks)
     with engines.one_blas_thread():
         answers = [_held_out(task, net) for task, (net, _) in zip(tasks, trained, strict=True)]
-    long, brief = (
-        [*map(np.concatenate, zip(*half, strict=True))]
-        for half in (answers[:count], answers[count:])
-    )
-    if _brier(*long) <= LONG_ALLOWANCE * _brier(*brief):
-        return Verdict(configs[0], trained[:count], _temperature(*long))
-    return Verdict(configs[1], trained[count:], _temperature(*brief))
+    long, labels, weights = map(np.concatenate, zip(*answers[:count], strict=True))
+    cautious = np.concatenate([probabilities for probabilities, *_ in answers[count:]])
+
+    # The small constant keeps two nearly perfect scores from looking far apart.
+    ratio = (_brier(long, labels, weights) + 0.002) / (_brier(cautious, labels, weights) + 0.002)
+    share = round(members * np.clip((ratio - 1) / CLEARLY_WORSE, 0, 1)) / members
+    kept, wanted = [], []
+    for kind, seats in enumerate((round(members * (1 - share)), round(members * share))):
+        # Pilots saw fewer rows, so they take at most a third of their kind's seats.
+        joining = min(count, seats // 3)
+        kept += trained[kind * count :][:joining]
+        wanted += [configs[kind]] * (seats - joining)
+    temperature = _temperature((1 - share) * long + share * cautious, labels, weights)
+    return Verdict(kept, wanted, temperature, () if kept else (trained[round(share) * count][1],))
+
+
+def _cautious(config: Config) -> Config:
+    """The same network for a noisy table: a short fit, with dropout."""
+    epochs = min(CAUTIOUS_EPOCHS, round(CAUTIOUS_SHARE * (config.training.epochs or 1)))
+    changes = {
+        f"model.hidden.{i}.dropout": max(layer.dropout, CAUTIOUS_DROPOUT)
+        for i, layer in enumerate(config.model.hidden or ())
+    }
+    return with_settings(config, changes | {"training.epochs": max(epochs, 1)})
 
 
 def _held_out(task: Task, network: Network) -> tuple[Array, Array, Array]:

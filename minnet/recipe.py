@@ -102,9 +102,9 @@ def build_network(
         [Scale(SCALE_PACE, SCALE_L1 / (4 if plainer else 1))] if model.input_scale else []
     )
     for layer in hidden:
-        layers += [_dense(layer, layer.units, "relu")] + [Dropout(layer.dropout)] * (
-            layer.dropout > 0
-        )
+        layers.append(_dense(layer, layer.units, "relu"))
+        if layer.dropout or model.pilots:  # Pilots with and without it then share compiled code.
+            layers.append(Dropout(layer.dropout))
 
     output, targets = model.output, (config.data.y or [None])[0]
     if isinstance(targets, list):

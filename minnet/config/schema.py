@@ -146,7 +146,7 @@ class Model(Section):
     members: Annotated[int, Field(ge=1, le=100)] | None = None
     """How many networks are averaged. 1 predicts fastest."""
     pilots: Annotated[int, Field(ge=0, le=10)] | None = None
-    """How many held-out trials choose between `epochs` and a short fit; 0 for none."""
+    """How many pairs of held-out trials weigh a long fit against a cautious one; 0 for none."""
     scaling: Literal["standard", "robust", "range", "none"] | None = None
     """How numbers are scaled: by mean and deviation, proof against outliers, or to 0..1."""
     bins: Annotated[int, Field(ge=0, le=256)] | None = None

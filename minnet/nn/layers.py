@@ -94,7 +94,7 @@ class Dropout(Layer):
         self.require(0 <= self.rate < 1, f"rate must be at least 0 and below 1, not {self.rate}")
 
     def forward(self, x: Array, W: Array, b: Array, noise: int) -> Array:
-        return self.drop(random_integers(noise, x), x) if noise else x
+        return self.drop(random_integers(noise, x), x) if noise and self.rate else x
 
     def backward(self, x: Array, W: Array, b: Array, delta: Array, noise: int) -> Array:
         # dL/dx = delta · keep / (1 - rate): the same noise drops the same elements

@@ -69,8 +69,6 @@ def _build(key: Any, dtype: Any) -> Any:
                 signature
             ]
         except Exception as error:  # Numba refuses users' code with many kinds of exception.
-            if os.environ.get("DEBUG"):
-                raise
             return _reason(error)
         cache.save(name, result)
     return result.entry_point

@@ -265,11 +265,13 @@ _on_numbers(np.ones_like, lambda x: type(x)(1))
 _on_numbers(np.zeros_like, lambda x: type(x)(0))
 
 
-@overload_attribute(types.Float, "dtype")
+@overload_attribute(types.Float, "dtype", strict=False)
 def _dtype(number: Any) -> Any:
-    return lambda number: type(number)
+    kind = np.dtype(number.name)
+    return lambda number: kind
 
 
-@overload_method(types.Boolean, "astype")
+@overload_method(types.Boolean, "astype", strict=False)
 def _astype(flag: Any, dtype: Any) -> Any:
-    return lambda flag, dtype: dtype(flag)
+    kind = getattr(dtype, "dtype", None) or types.float64
+    return lambda flag, dtype: kind(flag)

@@ -4,8 +4,9 @@ import re
 from types import SimpleNamespace
 from typing import Any
 
+import numpy as np
 from llvmlite import binding
-from numba.core import codegen, compiler
+from numba.core import codegen, compiler, ir, rewrites
 
 # Numba counts references to arrays atomically, which takes half of a tiny network's step. Each
 # of our threads has counts of its own, so plain additions will do. And arrays that start on a
@@ -79,6 +80,22 @@ class _Fragment(codegen.JITCodeLibrary):
     @property
     def codegen(self) -> Any:
         return SimpleNamespace(set_env=lambda *_: None)
+
+
+@rewrites.register_rewrite("before-inference")
+class _TypedConstants(rewrites.Rewrite):
+    """Numba fails on the typed constants of `Translator` in an array expression, unless named."""
+
+    def match(self, function: Any, block: Any, *_: Any) -> bool:
+        constants = (line for line in block.find_insts(ir.Assign) if type(line.value) is ir.Const)
+        self.block = block
+        self.lines = [line for line in constants if isinstance(line.value.value, np.floating)]
+        return bool(self.lines)
+
+    def apply(self) -> Any:
+        for line in self.lines:
+            line.value = ir.Global("constant", line.value.value, line.loc)
+        return self.block
 
 
 class _Compiler(compiler.Compiler):

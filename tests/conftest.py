@@ -1,0 +1,42 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from minnet.cli import main
+
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    """Work in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
+def minnet_cli(here):
+    """Run a command in this process; check its exit status, and that nothing was raised."""
+
+    def run(*arguments, status=0):
+        result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return json.loads(result.stdout) if "--json" in arguments and not status else result
+
+    return run
+
+
+@pytest.fixture
+def orchard(here):
+    """A CSV whose label follows from a number and a category together."""
+    rng = np.random.default_rng(0)
+    lines = ["age,dose,tree,label"]
+    for i in range(240):
+        age, dose, tree = rng.normal(40, 9), rng.normal(), rng.choice(["oak", "ash", "elm"])
+        label = "ripe" if (age > 40) != (tree == "oak") else "unripe"
+        lines.append(f"{age:.2f},{'' if i % 17 == 0 else f'{dose:.3f}'},{tree},{label}")
+    (here / "orchard.csv").write_text("\n".join(lines) + "\n")
+    return here / "orchard.csv"
