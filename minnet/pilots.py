@@ -33,7 +33,7 @@ class Verdict(NamedTuple):
 
 def fly_pilots(config: Config, data: Encoded, engine: str, hooks: Hooks) -> Verdict:
     count, members = config.model.pilots or 0, config.model.members or 1
-    configs, holdouts = (config, _cautious(config)), data.holdouts or (None,)
+    configs, holdouts = (config, _cautious(config, len(data.train.x))), data.holdouts or (None,)
     tasks = [
         Task(configs[n // count], data, n, holdouts[n % count % len(holdouts)])
         for n in range(2 * count)
@@ -57,9 +57,9 @@ def fly_pilots(config: Config, data: Encoded, engine: str, hooks: Hooks) -> Verd
     return Verdict(kept, wanted, temperature, () if kept else (trained[round(share) * count][1],))
 
 
-def _cautious(config: Config) -> Config:
+def _cautious(config: Config, rows: int) -> Config:
     """The same network for a noisy table: a short fit, with dropout."""
-    epochs = min(CAUTIOUS_EPOCHS, round(CAUTIOUS_SHARE * (config.training.epochs or 1)))
+    epochs = min(max(CAUTIOUS_EPOCHS, rows // 1500), round(CAUTIOUS_SHARE * (config.training.epochs or 1)))
     changes = {
         f"model.hidden.{i}.dropout": max(layer.dropout, CAUTIOUS_DROPOUT)
         for i, layer in enumerate(config.model.hidden or ())

@@ -25,6 +25,7 @@ PLAIN = {
     "model.bins": 0,
     "model.components": False,
     "model.input_scale": False,
+    "model.input_l1": 0.0,
     "training.optimizer": "adam",
     "training.label_smoothing": 0.0,
     "training.schedule": "constant",
@@ -40,36 +41,39 @@ INLINE = {
     "model.bins": 0,
     "model.components": False,
 }
-SCALE_PACE, SCALE_L1 = 8.0, 8e-4
+SCALE_PACE = 8.0
 
 
 def tuned(config: Config, data: Dataset) -> dict[str, Any]:
     """With no `hidden`: the recipe of docs/defaults.md, sized to the table."""
     rows, numbers = len(data), data.table.numbers.shape[1] + 7 * data.table.dates.shape[1]
-    boost = config.model.effort**0.5
-    units = 128 if rows < 8000 else 256
-    epochs = np.clip(100_000 / rows, 30, 100) if rows < 8000 else np.clip(1_200_000 / rows, 4, 60)
+    if rows < 8000:
+        units, bins, epochs = 128, 24, np.clip(100_000 / rows, 28, 100)
+    else:
+        units, bins, epochs = 256, 64, np.clip(1_200_000 / rows, 4, 30 + rows / 500)
+    bins = max(min(bins, 7 * bins // max(numbers, 1)), 4) if numbers <= 100 else 0
+    boost, watching = config.model.effort**0.5, config.model.pilots != 0 or config.training.patience
     settings = PLAIN | {
-        "data.validation": 0.0
-        if config.model.pilots == 0 and not config.training.patience
-        else 0.2,
+        "data.validation": 0.2 if watching else 0.0,
         "model.hidden": [{"units": units}, {"units": units}],
         "model.output.init": "zeros",
         "model.members": min(max(round(6 * boost), 1), 100),
         "model.pilots": 2,
         "model.scaling": "robust",
-        "model.bins": int(np.clip(160 // max(numbers, 1), 4, 24)) * (numbers <= 100),
+        "model.bins": bins,
         "model.components": True,
         "model.input_scale": True,
+        "model.input_l1": float(f"{min(8e-4, 5 / rows):.2g}"),
         "training.optimizer": "adamw",
         "training.label_smoothing": 0.05,
         "training.schedule": "warmup_cosine",
-        "training.batch_size": int(np.clip(round(rows**0.5 / 10), 1, 64)) * 16,
+        "training.batch_size": 16 * int(np.clip(round(rows**0.5 / 10), 4, 64)),
         "training.epochs": max(round(epochs * boost), 1),
         "training.patience": 0,
     }
     if config.training.optimizer in (None, "adamw"):
-        settings["training.learning_rate"] = 0.025 * 128 / units
+        rate = round(float(np.clip(rows / 150_000, 0.012, 0.02)) * (128 / units) ** 0.5, 3)
+        settings["training.learning_rate"] = rate
         settings |= {"training.beta2": 0.95, "training.weight_decay": 0.07}
     return settings
 
@@ -95,12 +99,11 @@ def resolve(config: Config, data: Dataset) -> Config:
 def build_network(
     config: Config, inputs: int, classes: int, seed: int, plainer: bool = False
 ) -> Network:
-    """A new network for a resolved config."""
+    """A new network for a resolved config. A `plainer` one, with no components, is pulled less."""
     model = config.model
     hidden = model.hidden or []
-    layers: list[Layer] = (
-        [Scale(SCALE_PACE, SCALE_L1 / (4 if plainer else 1))] if model.input_scale else []
-    )
+    pull = (model.input_l1 or 0.0) / (4 if plainer else 1)
+    layers: list[Layer] = [Scale(SCALE_PACE, pull)] if model.input_scale else []
     for layer in hidden:
         layers.append(_dense(layer, layer.units, "relu"))
         if layer.dropout or model.pilots:  # Pilots with and without it then share compiled code.

@@ -155,6 +155,8 @@ class Model(Section):
     """Whether the numbers' principal components are inputs too, for every second network."""
     input_scale: bool | None = None
     """Whether the first layer is a learned scale for each input."""
+    input_l1: NonNegativeFloat | None = None
+    """The L1 pull of those scales towards zero, which switches useless inputs off."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
