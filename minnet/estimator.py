@@ -44,6 +44,9 @@ class MinnetClassifier(ClassifierMixin, BaseEstimator):
     `n_jobs=1` keeps a fit on one core.
     """
 
+    classes_: Array
+    model_: Model
+
     def __init__(
         self,
         hidden: Any = None,
@@ -69,7 +72,7 @@ class MinnetClassifier(ClassifierMixin, BaseEstimator):
         n_jobs: int | None = None,
         random_state: Any = 0,
     ) -> None:
-        vars(self).update({name: value for name, value in locals().items() if name != "self"})
+        self.__dict__.update({name: value for name, value in locals().items() if name != "self"})
 
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, *, X_val: Any = None, y_val: Any = None
@@ -101,7 +104,7 @@ class MinnetClassifier(ClassifierMixin, BaseEstimator):
             self._start(X, config, data)
 
         model, config = self.model_, parse_config(self.model_.config)
-        steady = {"schedule": None, "epochs": 1}
+        steady: dict[str, Any] = {"schedule": None, "epochs": 1}
         if config.training.schedule != "constant":  # Its rate is a peak, too high to stay at.
             steady["optimizer"] = recipe.build_optimizer(config.training)
             steady["optimizer"].learning_rate /= 10
@@ -163,7 +166,7 @@ class MinnetClassifier(ClassifierMixin, BaseEstimator):
     def _keep(self, X: Any, model: Model, histories: list[Any]) -> None:
         self.model_, self.histories_, self.classes_ = model, histories, model.classes
         self.n_features_in_ = len(model.encoder.columns)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if hasattr(X, "columns") and all(isinstance(name, str) for name in X.columns):
             self.feature_names_in_ = np.array(X.columns, object)
 
@@ -199,7 +202,7 @@ class MinnetClassifier(ClassifierMixin, BaseEstimator):
 
 
 def _plain(value: Any) -> Any:
-    """Search grids hand over NumPy's numbers and tuples, where a config takes Python's and lists."""
+    """Search grids hand over NumPy's numbers and tuples, where a config takes Python's own."""
     if isinstance(value, np.generic | np.ndarray):
         return value.tolist()
     return [_plain(item) for item in value] if isinstance(value, tuple | list) else value

@@ -11,7 +11,7 @@ from minnet.config import Config
 from minnet.data.encoding import Encoder
 from minnet.data.splits import split
 from minnet.data.table import Dataset
-from minnet.errors import InputError
+from minnet.errors import InputError, warn
 from minnet.members import Encoded, Hooks, Part, Task, train_together
 from minnet.model import Model
 from minnet.pilots import Verdict, fly_pilots
@@ -78,6 +78,8 @@ def _can_use(data: Dataset, *sides: np.ndarray) -> bool:
 def fit_encoded(config: Config, data: Encoded, hooks: Hooks = DEFAULT_HOOKS) -> Fit:
     """Train what a resolved config describes."""
     start, engine = time.perf_counter(), _choose_engine(config, data)
+    if config.training.patience and not data.validation:
+        warn("there are no validation rows, so training.patience has no effect")
     members, pilots = config.model.members or 1, config.model.pilots or 0
     verdict, share = Verdict([], [config] * members), 0.0
     if pilots and (data.validation or data.holdouts):

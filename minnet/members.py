@@ -77,8 +77,7 @@ class Task(NamedTuple):
         return self.data.encoder.edges[-2 if self.is_plainer else -1]
 
     def build(self) -> Network:
-        classes = len(self.data.classes)
-        return recipe.build_network(self.config, self.width, classes, self.seed, self.is_plainer)
+        return recipe.build_network(self.config, self.width, self.seed, self.is_plainer)
 
     def parts(self) -> tuple[Part, Part | None]:
         """Its training rows and its validation rows."""
@@ -131,7 +130,8 @@ def train_together(
 
         task = tasks[i]
         network, parts = task.build(), task.parts()
-        settings = task.settings(parts) | {"engine": engine, "progress": progress}
+        settings = task.settings(parts)
+        settings.update(engine=engine, progress=progress)
         settings["parallel"] = hooks.parallel and len(tasks) == 1
         if hooks.checkpoints:
             settings["checkpoint"] = hooks.checkpoints / f"network-{task.number}.safetensors"

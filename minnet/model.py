@@ -47,7 +47,8 @@ class Model:
     def probabilities(self, table: Table) -> Array:
         block = max(BLOCK_CELLS // max(self.encoder.width, 128), 64)
         if len(table) <= block:
-            return self.from_encoded(self.encoder.encode(table, self.networks[0].dtype))
+            # In float32, a row's last digits would depend on its place among the others.
+            return self.from_encoded(self.encoder.encode(table, "float64"))
         out = np.empty((len(table), len(self.classes)))
         for start in range(0, len(table), block):
             out[start : start + block] = self.probabilities(table.take(slice(start, start + block)))

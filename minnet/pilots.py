@@ -59,7 +59,9 @@ def fly_pilots(config: Config, data: Encoded, engine: str, hooks: Hooks) -> Verd
 
 def _cautious(config: Config, rows: int) -> Config:
     """The same network for a noisy table: a short fit, with dropout."""
-    epochs = min(max(CAUTIOUS_EPOCHS, rows // 1500), round(CAUTIOUS_SHARE * (config.training.epochs or 1)))
+    epochs = min(
+        max(CAUTIOUS_EPOCHS, rows // 1500), round(CAUTIOUS_SHARE * (config.training.epochs or 1))
+    )
     changes = {
         f"model.hidden.{i}.dropout": max(layer.dropout, CAUTIOUS_DROPOUT)
         for i, layer in enumerate(config.model.hidden or ())

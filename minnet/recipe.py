@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from minnet.config import Config, with_settings
-from minnet.config.schema import Layer as LayerSettings
 from minnet.config.schema import Training, optimizer_defaults
 from minnet.data.table import Dataset
 from minnet.errors import InputError
@@ -17,7 +16,7 @@ from minnet.nn.optimizers import OPTIMIZERS, Optimizer
 from minnet.nn.schedules import Constant, Schedule, StepDecay, WarmupCosine
 
 # With `hidden` given: one network, trained as a textbook would.
-PLAIN = {
+PLAIN: dict[str, Any] = {
     "data.validation": 0.1,
     "model.members": 1,
     "model.pilots": 0,
@@ -80,7 +79,7 @@ def tuned(config: Config, data: Dataset) -> dict[str, Any]:
 
 def resolve(config: Config, data: Dataset) -> Config:
     """The config with every default filled in, for these training rows."""
-    defaults = tuned(config, data) if config.model.hidden is None else PLAIN
+    defaults: dict[str, Any] = tuned(config, data) if config.model.hidden is None else PLAIN
     defaults = defaults | (INLINE if config.data.x else {})
     if not (
         defaults["data.validation"] if config.data.validation is None else config.data.validation
@@ -88,6 +87,7 @@ def resolve(config: Config, data: Dataset) -> Config:
         defaults["training.patience"] = 0
     own = optimizer_defaults(config.training.optimizer or defaults["training.optimizer"])
     defaults = {f"training.{key}": value for key, value in own.items()} | defaults
+    defaults |= _output(config, len(data.labels.levels))
     unset = {key: value for key, value in defaults.items() if attrgetter(key)(config) is None}
     hidden = unset.get("model.hidden") or config.model.hidden or ()
     for i, layer in enumerate(hidden):
@@ -96,35 +96,41 @@ def resolve(config: Config, data: Dataset) -> Config:
     return with_settings(config, unset)
 
 
-def build_network(
-    config: Config, inputs: int, classes: int, seed: int, plainer: bool = False
-) -> Network:
+def _output(config: Config, classes: int) -> dict[str, Any]:
+    """One sigmoid unit for two classes, softmax for more, and a sigmoid per inline target."""
+    output, targets = config.model.output, (config.data.y or [None])[0]
+    if isinstance(targets, list):
+        units, usual = len(targets), "sigmoid"
+    else:
+        pair = classes == 2 and output.units != 2 and output.activator != "softmax"
+        units, usual = (1, "sigmoid") if pair else (classes, "softmax")
+    if (output.units, output.activator) == (1, "softmax"):
+        raise InputError("model.output: one softmax unit always outputs 1; use activator: sigmoid")
+    if output.units not in (None, units):
+        raise InputError(
+            f"model.output.units is {output.units}, but the labels need {units} for this output "
+            f"layer: set it to {units}, or leave it out"
+        )
+    probabilities = (output.activator or usual) in ("sigmoid", "softmax")
+    loss = "cross_entropy" if probabilities else "squared_error"
+    return {"model.output.units": units, "model.output.activator": usual, "model.loss": loss}
+
+
+def build_network(config: Config, inputs: int, seed: int, plainer: bool = False) -> Network:
     """A new network for a resolved config. A `plainer` one, with no components, is pulled less."""
     model = config.model
     hidden = model.hidden or []
     pull = (model.input_l1 or 0.0) / (4 if plainer else 1)
     layers: list[Layer] = [Scale(SCALE_PACE, pull)] if model.input_scale else []
     for layer in hidden:
-        layers.append(_dense(layer, layer.units, "relu"))
+        layers.append(_dense(layer))
         if layer.dropout or model.pilots:  # Pilots with and without it then share compiled code.
             layers.append(Dropout(layer.dropout))
 
-    output, targets = model.output, (config.data.y or [None])[0]
-    if isinstance(targets, list):
-        needed, usual = len(targets), "sigmoid"
-    else:
-        pair = classes == 2 and output.units != 2 and output.activator != "softmax"
-        needed, usual = (1, "sigmoid") if pair else (classes, "softmax")
-    if output.units not in (None, needed):
-        raise InputError(
-            f"model.output.units is {output.units}, but the labels need {needed} for this output "
-            f"layer: set it to {needed}, or leave it out"
-        )
-    layers.append(_dense(output, needed, usual))
-
+    layers.append(_dense(model.output))
     network = Network(inputs, layers, loss=model.loss, seed=seed, dtype=model.dtype)
     names = [f"model.hidden.{i}" for i in range(len(hidden))] + ["model.output"]
-    for i, (name, layer) in enumerate(zip(names, [*hidden, output], strict=True)):
+    for i, (name, layer) in enumerate(zip(names, [*hidden, model.output], strict=True)):
         for key in ("weights", "biases"):
             if (values := getattr(layer, key)) is not None:
                 view = getattr(network, key)[i]
@@ -135,8 +141,8 @@ def build_network(
     return network
 
 
-def _dense(layer: LayerSettings, units: Any, usual: str) -> Dense:
-    return Dense(units, ACTIVATORS[layer.activator or usual](), layer.init)
+def _dense(layer: Any) -> Dense:
+    return Dense(layer.units, ACTIVATORS[layer.activator](), layer.init)
 
 
 def build_optimizer(training: Training) -> Optimizer:

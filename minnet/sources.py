@@ -51,6 +51,10 @@ def load_source(config: Config) -> Dataset:
         targets = target_rows(settings)
         if targets is None:
             labels = as_labels(settings.y)
+            if labels.levels.tolist() in ([0], [1]):  # A whiteboard may have one row only.
+                labels = Categories(labels.codes + int(labels.levels[0]), np.arange(2))
+            if len(labels.levels) < 2:
+                check_classes(labels)
         else:
             labels = Categories(predicted_classes(targets), np.arange(max(targets.shape[1], 2)))
         return Dataset(from_memory(np.array(settings.x)), labels, notes=("inline data",))
@@ -85,7 +89,8 @@ def read_labelled(
 
 def read_options(settings: Data) -> ReadOptions:
     options = {field.name: getattr(settings, field.name) for field in fields(ReadOptions)}
-    return ReadOptions(**options | {"missing": tuple(settings.missing)})
+    options["missing"] = tuple(settings.missing)
+    return ReadOptions(**options)
 
 
 def target_rows(settings: Data) -> np.ndarray | None:
@@ -111,5 +116,5 @@ def identify(config: Config, rows: Rows) -> str:
         digest.update(repr((table.columns, [column.levels.tolist() for column in coded])).encode())
         others = (table.numbers, table.dates, data.groups, data.times, data.weights)
         for array in (*others, *(column.codes for column in coded)):
-            digest.update(b"" if array is None else np.ascontiguousarray(array).reshape(-1))
+            digest.update(b"" if array is None else np.ascontiguousarray(array).ravel().data)
     return digest.hexdigest()

@@ -1,13 +1,13 @@
 """The model file, which docs/model-format.md describes."""
 
-from dataclasses import asdict, fields, is_dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from minnet.data.encoding import Encoder
-from minnet.data.table import Column
+from minnet.data.table import Categories, Column, Table
 from minnet.errors import InputError
 from minnet.files import Arrays, read_archive, write_archive
 from minnet.model import Model
@@ -48,7 +48,7 @@ def save(model: Model, path: str | Path) -> None:
 
 
 def load(path: str | Path) -> Model:
-    """Open a model file, or the one in a run folder. It holds only data: no code of its runs."""
+    """Open a model file, or the one in a run folder. It holds only data: none of it is run as code."""
     path = Path(path)
     path = path / MODEL_FILE if path.is_dir() else path
     header, arrays = read_archive(path, "model")
@@ -67,6 +67,12 @@ def _rebuild(header: dict[str, Any], arrays: Arrays) -> Model:
         **{name: arrays[f"encoder.{name}"] for name in ENCODER_ARRAYS},
         vocabularies=tuple(map(dict, header["vocabularies"])),
     )
+    kinds = [column.kind for column in encoder.columns]
+    blank = (Categories(np.array([-1]), np.empty(0)),) * kinds.count("category")
+    numbers, dates = (np.zeros((1, kinds.count(kind))) for kind in ("number", "date"))
+    if len(blank) != len(encoder.vocabularies):
+        raise ValueError("its vocabularies do not match its columns")
+    encoder.encode(Table(encoder.columns, numbers, dates, blank))  # Any other mismatch shows here.
     networks, classes = [], np.array(header["classes"])
     for n, described in enumerate(header["networks"]):
         layers = [_build(layer, LAYERS) for layer in described["layers"]]
@@ -81,6 +87,8 @@ def _rebuild(header: dict[str, Any], arrays: Arrays) -> Model:
         networks.append(network)
     if {max(network.outputs, 2) for network in networks} != {len(classes)}:
         raise ValueError("its networks do not match its classes")
+    if not header["temperature"] > 0 or not isinstance(header["config"]["data"], dict):
+        raise ValueError("its settings are out of range")
     return Model(encoder, tuple(networks), classes, header["config"], float(header["temperature"]))
 
 
@@ -89,9 +97,9 @@ def _describe(part: Part) -> dict[str, Any]:
     names = [name for name, kind in table.items() if kind is type(part)]
     if not names:
         raise InputError(f"cannot save {part}: it has no name in minnet.ACTIVATORS")
-    settings = {f.name: getattr(part, f.name) for f in fields(part)} if is_dataclass(part) else {}
-    nested = {key: _describe(value) for key, value in settings.items() if isinstance(value, Part)}
-    return {"kind": names[0], **settings, **nested}
+    # A part's attributes are its constructor's arguments.
+    settings = {k: _describe(v) if isinstance(v, Part) else v for k, v in vars(part).items()}
+    return {"kind": names[0], **settings}
 
 
 def _build(described: dict[str, Any], table: Any) -> Any:

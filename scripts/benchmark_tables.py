@@ -66,7 +66,11 @@ def try_model(model, train, test):
     truth = test["target"].to_numpy()[:, None] == model.classes_
     error = 1 - truth[np.arange(len(p)), p.argmax(1)].mean()
     time.sleep(0.15)  # Idle BLAS and OpenMP threads spin for a while, which would slow the next.
-    return {"error": error, "log_loss": -np.log((p * truth).sum(1).clip(1e-15)).mean(), "seconds": seconds}
+    return {
+        "error": error,
+        "log_loss": -np.log((p * truth).sum(1).clip(1e-15)).mean(),
+        "seconds": seconds,
+    }
 
 
 def compare(folder, models, splits):

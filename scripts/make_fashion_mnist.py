@@ -1,7 +1,7 @@
 """Turn Fashion-MNIST (Xiao, Rasul and Vollgraf, MIT licence) into the files that its config reads.
 
-    apt-get install dataset-fashion-mnist
-    python scripts/make_fashion_mnist.py [FOLDER OF IDX FILES] [OUTPUT FOLDER]
+apt-get install dataset-fashion-mnist
+python scripts/make_fashion_mnist.py [FOLDER OF IDX FILES] [OUTPUT FOLDER]
 """
 
 import gzip
@@ -11,7 +11,18 @@ from pathlib import Path
 import numpy as np
 
 SOURCE = Path("/usr/share/datasets/fashion-mnist")
-CLASSES = "T-shirt/top,Trouser,Pullover,Dress,Coat,Sandal,Shirt,Sneaker,Bag,Ankle boot".split(",")
+CLASSES = [
+    "T-shirt/top",
+    "Trouser",
+    "Pullover",
+    "Dress",
+    "Coat",
+    "Sandal",
+    "Shirt",
+    "Sneaker",
+    "Bag",
+    "Ankle boot",
+]
 
 
 def convert(source=SOURCE, out=Path(__file__).parent.parent / "data"):

@@ -1,7 +1,5 @@
 """Commands that weigh many fits against each other: cv, sweep and compare."""
 
-import atexit
-import gc
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -40,7 +38,6 @@ def _run(
     overrides: tuple[str, ...],
     **given: Any,
 ) -> dict[str, Any]:
-    atexit.register(gc.freeze)  # Collecting the libraries' objects would only delay the exit.
     counts = [f"sweep.{key}={n}" for key in ("folds", "repeats") if (n := given.pop(key))]
     config, name = options.read_config(source, target, [*overrides, *counts])
     with progress_bar("Training") as progress:

@@ -1,5 +1,6 @@
 """Commands that start from a trained model: predict, evaluate and export."""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -61,7 +62,7 @@ def predict(run: Path, rows: Path, out: Path | None, overrides: tuple[str, ...])
     model, settings = _open(run, overrides)
     if out:
         _guard(out, run, rows)
-    with replacing(out) if out else nullcontext(click.get_binary_stream("stdout")) as file:
+    with replacing(out) if out else nullcontext(sys.stdout.buffer) as file:
         for text in predict_file(model, rows, settings):
             file.write(text.encode())
         file.flush()

@@ -10,7 +10,6 @@ from minnet.cli import options
 from minnet.cli.terminal import say, say_json
 from minnet.errors import InputError
 from minnet.examples import example_path
-from minnet.files import write_atomically
 
 STARTER = """\
 data:
@@ -39,6 +38,8 @@ seed: 0
 @click.option("--out", type=click.Path(path_type=Path), metavar="FILE", help="The file to write.")
 def init(source: str, target: str | None, out: Path | None) -> None:
     """Write a commented starter config, for a shipped example or for a table."""
+    from minnet.files import write_atomically
+
     config, name = options.read_config(source, target)
     out = out or Path(f"{name}.yaml")
     if out.exists():

@@ -12,7 +12,7 @@ MOST_ROWS = 30
 
 def describe_reading(data: "Dataset") -> str:
     """How the rows were read, and what was left out."""
-    counts = {kind: len(data.table.names(kind)) for kind in ("number", "category", "date")}  # type: ignore[arg-type]
+    counts = {kind: len(data.table.names(kind)) for kind in ("number", "category", "date")}
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
     ignored = [f"{c.name} ({c.reason})" for c in data.table.columns if c.kind == "ignored"]
     more = f" and {len(ignored) - 10} more" if len(ignored) > 10 else ""
@@ -37,7 +37,8 @@ def describe_scores(scores: dict[str, Any], rows: str) -> str:
 
 def describe_run(metrics: dict[str, Any]) -> str:
     networks = "1 network" if metrics["networks"] == 1 else f"{metrics['networks']} networks"
-    stop = f"Stopped after {metrics['epochs']:,} epochs: {metrics['stopped']}."
+    who = "Stopped" if metrics["networks"] == 1 else "The last stopped"
+    stop = f"{who} after {metrics['epochs']:,} epochs: {metrics['stopped']}."
     if metrics["best_epoch"]:
         stop += f" Kept the weights of epoch {metrics['best_epoch']:,}."
     scores = (

@@ -1,5 +1,7 @@
 """What every command shares: results on standard output, and all else on standard error."""
 
+import atexit
+import gc
 import json
 import os
 import sys
@@ -18,6 +20,9 @@ class Program(click.Group):
     """Ends every failure with one line, and an exit status that says whose fault it is."""
 
     def invoke(self, context: click.Context) -> Any:
+        # Searching the libraries' many objects for cycles would only delay the start and the exit.
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
         for stream in (sys.stdout, sys.stderr):
             if hasattr(stream, "reconfigure"):  # An ASCII locale shows other letters as codes.
                 stream.reconfigure(errors="backslashreplace")
@@ -28,7 +33,7 @@ class Program(click.Group):
                 return super().invoke(context)
         except KeyboardInterrupt:
             status, message = 130, "interrupted"
-            if context.invoked_subcommand in ("train", "sweep"):
+            if context.invoked_subcommand in ("train", "cv", "sweep"):
                 message += "; the same command with --resume goes on from here"
         except BrokenPipeError:
             raise  # click ends quietly.

@@ -49,7 +49,7 @@ def times_row(matrix: Array, row: Array) -> Array:
 
 def sum_rows(matrix: Array, out: Array) -> None:
     """Add all the rows together, into `out`."""
-    np.add.reduce(matrix, 0, None, out)
+    np.add.reduce(matrix, 0, out=out)
 
 
 def row_sum(matrix: Array) -> Array:

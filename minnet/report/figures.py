@@ -51,7 +51,7 @@ def plot_loss(histories: History | Sequence[History], title: str = "") -> Figure
     return figure
 
 
-def plot_confusion(confusion: Any, classes: Sequence[Any], title: str = "") -> Figure:
+def plot_confusion(confusion: Any, classes: Array, title: str = "") -> Figure:
     """Counts of rows by true and predicted class, shaded by their share of the true class."""
     counts = np.asarray(confusion)
     size, shares = len(counts), counts / counts.sum(1, keepdims=True).clip(1)
@@ -78,7 +78,7 @@ def plot_confusion(confusion: Any, classes: Sequence[Any], title: str = "") -> F
     return figure
 
 
-def plot_roc(labels: Array, probabilities: Array, classes: Sequence[Any]) -> Figure:
+def plot_roc(labels: Array, probabilities: Array, classes: Array) -> Figure:
     """Each of the commonest classes against the rest; with two classes, the second."""
     from sklearn.metrics import auc, roc_curve
 
@@ -95,7 +95,7 @@ def plot_roc(labels: Array, probabilities: Array, classes: Sequence[Any]) -> Fig
     return figure
 
 
-def plot_calibration(labels: Array, probabilities: Array, classes: Sequence[Any]) -> Figure:
+def plot_calibration(labels: Array, probabilities: Array, classes: Array) -> Figure:
     """How often a prediction comes true, against its probability. Honest ones follow the line."""
     from sklearn.calibration import calibration_curve
 

@@ -45,7 +45,7 @@ def define(source: str, **scope: Any) -> FunctionType:
     """Numba cannot loop over a function's arguments, so such a loop is written out as text."""
     scope.update(np=np, __name__=__name__)
     exec(source, scope)
-    return scope["function"]  # type: ignore[no-any-return]
+    return scope["function"]
 
 
 def over_elements(formula: Any, is_array: list[bool]) -> FunctionType:

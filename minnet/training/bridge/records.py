@@ -51,7 +51,7 @@ class Freezer:
 
     def __init__(self, dtype: np.dtype) -> None:
         self.dtype = dtype
-        self._survey = cache(_survey)
+        self._survey: Any = cache(_survey)
 
     def freeze(self, value: Any) -> tuple[Any, Any]:
         if isinstance(value, np.ndarray):
