@@ -12,7 +12,9 @@ training:
   learning_rate: 1e-2
   batch_size: 16
   epochs: 200
-  patience: 30  # stop after this many epochs with no better validation loss
+  schedule: warmup_cosine  # the rate rises briefly, then falls to zero
+  l2: 3e-3  # keeps the weights small
+  patience: 0  # run every epoch; 30 would stop after 30 with no better validation loss
   engine: auto  # a job this small stays on NumPy
 
 seed: 0

@@ -1,5 +1,5 @@
 import json
-from pathlib import Path
+import os
 
 import numpy as np
 import pytest
@@ -7,7 +7,10 @@ from click.testing import CliRunner
 
 from minnet.cli import main
 
-ROOT = Path(__file__).parent.parent
+
+def pytest_configure(config):
+    # Compiled code is kept between test runs, but out of the user's own cache.
+    os.environ["MINNET_CACHE"] = str(config.rootpath / ".compiled_cache")
 
 
 @pytest.fixture
