@@ -56,6 +56,7 @@ def _write(folder: Path, name: str, rows: Rows, result: Fit, film: Film | None) 
         "networks": len(model.networks),
         "layers": [repr(layer) for layer in model.networks[-1].layers],
         "epochs": histories[-1].epochs,
+        "member_epochs": [history.epochs for history in histories[-len(model.networks) :]],
         "best_epoch": histories[-1].best_epoch,
         "stopped": histories[-1].stopped,
         "seconds": result.seconds,

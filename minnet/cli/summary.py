@@ -1,5 +1,6 @@
 """Results in a few readable lines."""
 
+from collections import Counter
 from typing import TYPE_CHECKING, Any
 
 from minnet.cli.terminal import table
@@ -41,6 +42,10 @@ def describe_run(metrics: dict[str, Any]) -> str:
     stop = f"{who} after {metrics['epochs']:,} epochs: {metrics['stopped']}."
     if metrics["best_epoch"]:
         stop += f" Kept the weights of epoch {metrics['best_epoch']:,}."
+    elif metrics["networks"] > 1:
+        counts = Counter(metrics["member_epochs"]).items()
+        lengths = " and ".join(f"{count} for {epochs:,} epochs" for epochs, count in counts)
+        stop = f"Each ran to the end of its schedule: {lengths}."
     scores = (
         (metrics["test"], "test rows") if metrics["test"] else (metrics["train"], "training rows")
     )

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import LogFormatter, MaxNLocator
 
 from minnet.nn.arrays import Array
@@ -19,35 +20,39 @@ def plot_loss(histories: History | Sequence[History], title: str = "") -> Figure
     """Training and validation loss by epoch: one line of each for every network."""
     histories = [histories] if isinstance(histories, History) else histories
     figure, axes = new_figure()
-    several, named = len(histories) > 1, set()
-
-    def draw(name: str, x: Any, y: Any, **style: Any) -> None:
-        axes.plot(x, y, label=None if name in named else name, **style)
-        named.add(name)
-
-    for history in histories:
-        epochs = np.arange(1, history.epochs + 1)
-        style = {"lw": 1.2, "alpha": 0.75} if several else {"lw": 2}
-        marker = "o" if history.epochs < 8 else None
-        draw("training", epochs, history.loss, color=COLOURS[0], marker=marker, **style)
+    several = len(histories) > 1
+    key = {}
+    for n, history in enumerate(histories):
+        epochs, marker = np.arange(1, history.epochs + 1), "o" if history.epochs < 8 else None
+        # One network's two curves differ in colour. Among several, a colour is a network.
+        colours = [COLOURS[n % len(COLOURS)]] * 2 if several else COLOURS
+        style = {"lw": 1.4 if several else 2, "marker": marker}
+        (line,) = axes.plot(epochs, history.loss, color=colours[0], **style)
+        if n < len(COLOURS):
+            key[f"network {n + 1}" if several else "training"] = line
         if losses := history.validation_loss:
-            draw("validation", epochs, losses, color=COLOURS[1], marker=marker, **style)
+            (line,) = axes.plot(epochs, losses, "--" if several else "-", color=colours[1], **style)
+            if not several:
+                key["validation"] = line
         if best := history.best_epoch:
             name = "weights kept" if several else f"weights kept (epoch {best})"
-            draw(name, best, losses[best - 1], color=COLOURS[3], marker="o", ls="", zorder=3)
+            (key[name],) = axes.plot(best, losses[best - 1], "o", color=COLOURS[3], zorder=3)
+    if several and any(history.validation_loss for history in histories):
+        key["on validation rows"] = Line2D([], [], ls="--", color="grey")
 
     values = np.concatenate([history.loss + history.validation_loss for history in histories])
     if values.min() > 0 and values.max() > 100 * values.min():
         axes.set_yscale("log")
         axes.yaxis.set_major_formatter("{x:g}")
         axes.yaxis.set_minor_formatter(LogFormatter(labelOnlyBase=True))
-    else:
+    elif not several:
         axes.set_ylim(bottom=min(values.min(), 0))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
     axes.set(xlabel="epoch", ylabel="loss")
     each = f", for each of {len(histories)} networks" if several else ""
     axes.set_title(f"{label(title) + ': loss' if title else 'Loss'} by epoch{each}", size=14)
-    axes.legend(frameon=False, fontsize=11, loc="upper right")
+    place = {"loc": "upper left", "bbox_to_anchor": (1, 1)} if several else {"loc": "best"}
+    axes.legend(key.values(), key, frameon=False, fontsize=11, **place)
     return figure
 
 

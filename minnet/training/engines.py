@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache, partial
@@ -79,6 +79,11 @@ class Engine:
                 yield running.pop(0).result()
         yield running.pop().result()
 
+    def share(self, function: Callable[[Any], Any], pieces: Sequence[Any]) -> list[Any]:
+        """Map over the pieces, on the workers' cores, which are idle between stretches."""
+        alone = self.workers == 1 or self.overlaps or len(pieces) == 1
+        return list(map(function, pieces) if alone else self._helpers.map(function, pieces))
+
     def _run(self, stretch: steps.Stretch) -> steps.Stretch:
         def work(worker: int) -> None:
             try:
@@ -106,7 +111,7 @@ def one_blas_thread(compiled: bool = False) -> Iterator[None]:
     """BLAS's threads would fight ours for the cores, and their number can change a result."""
     global _users
     with _controlling_blas():
-        _undo.enter_context(_blas(compiled).limit(limits=1))
+        _undo.enter_context(blas_libraries(compiled).limit(limits=1))
         _users += 1
     try:
         yield
@@ -130,7 +135,7 @@ def _controlling_blas() -> Iterator[None]:
 
 
 @cache
-def _blas(compiled: bool) -> Any:
+def blas_libraries(compiled: bool) -> Any:
     """The loaded BLAS libraries, which are slow to find. Compiled code uses SciPy's."""
     from threadpoolctl import ThreadpoolController
 

@@ -19,7 +19,7 @@ from minnet.training.steps import Job, Stretch
 
 # A stretch is long enough to hide Python's overhead, and short enough to stay in the cache.
 STRETCH_OUTPUTS = 1 << 16
-STRETCH_MULTIPLICATIONS = 1 << 31
+STRETCH_MULTIPLICATIONS = 1 << 32
 STRETCH_SNAPSHOTS = 1 << 21
 DIVERGED = 1000  # times the first loss
 
@@ -67,7 +67,8 @@ class Trainer:
         self.edges = np.append(np.arange(0, rows, batch), rows)
         lengths = np.diff(self.edges)
         self.shares = np.repeat(1 / lengths, lengths).astype(network.dtype)
-        room = min(STRETCH_OUTPUTS // network.outputs, STRETCH_MULTIPLICATIONS // size)
+        outputs = STRETCH_OUTPUTS * (1 if settings.shards == 1 else 4)
+        room = min(outputs // network.outputs, STRETCH_MULTIPLICATIONS // size)
         self.steps_at_once = max(min(room // batch, 1 << 10), 1)
         self.epochs_at_once = min(
             self.steps_at_once // self.steps_per_epoch, room // (rows + len(self.job.validation_x))
@@ -170,7 +171,7 @@ class Trainer:
         state, examples, totals = self.state, self.examples, np.zeros((2, 1))
         several = epochs > self.epochs_at_once
         for stretch in engine.run(self._stretches(epochs), overlap=several):
-            scores = examples.score(self.network, stretch.z, stretch.labels)
+            scores = self._score(engine, stretch)
             if state.first_loss is None:
                 state.first_loss = float(scores[0][: stretch.edges[1]].mean())
             weights = None if examples.weights is None else examples.weights[stretch.rows]
@@ -189,6 +190,17 @@ class Trainer:
         if not np.isfinite(self.network.flat).all():
             raise self._diverged(0, "the weights overflowed")
         state.shuffler = self.rng.bit_generator.state
+
+    def _score(self, engine: Engine, stretch: Stretch) -> list[Array]:
+        block = max(STRETCH_OUTPUTS // self.network.outputs, 1)
+
+        @np.errstate(all="ignore")
+        def score(first: int) -> list[Array]:
+            rows = slice(first, first + block)
+            return self.examples.score(self.network, stretch.z[rows], stretch.labels[rows])
+
+        blocks = engine.share(score, range(0, len(stretch.z), block))
+        return [np.concatenate(pieces) for pieces in zip(*blocks, strict=True)]
 
     def _diverged(self, epochs_ahead: int, sign: str) -> DivergenceError:
         largest, rate = np.abs(self.examples.x).max(), self.settings.optimizer.learning_rate

@@ -18,11 +18,12 @@ import platformdirs
 from numba.core import compiler, registry, serialize
 
 from minnet.files import write_atomically
+from minnet.training.bridge.machine import has_small_kernels
 
 
 def platform() -> tuple[Any, ...]:
     processor = registry.cpu_target.target_context.codegen().magic_tuple()
-    return sys.version, numba.__version__, np.__version__, processor
+    return sys.version, numba.__version__, np.__version__, processor, has_small_kernels()
 
 
 def load(name: str) -> Any:

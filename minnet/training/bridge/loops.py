@@ -14,7 +14,7 @@ from minnet.nn import arrays
 from minnet.nn.arrays import Array
 from minnet.nn.optimizers import Step
 from minnet.training import steps
-from minnet.training.bridge.machine import atomic_add, gemm, yield_core
+from minnet.training.bridge.machine import atomic_add, gemm, has_small_kernels, yield_core
 from minnet.training.bridge.pipeline import INNER_OPTIONS
 
 _stand_ins: dict[int, Any] = {}
@@ -84,16 +84,33 @@ def _dot(a: Any, b: Any, out: Any = None) -> Any:
         return (lambda a, b: np.dot(a, b)) if out is None else lambda a, b, out: np.dot(a, b, out)
     if out is None:
         return lambda a, b: _dot(a, b, np.empty((a.shape[0], b.shape[1]), a.dtype))
+    # Up to a million multiplications, some BLAS kernels skip repacking the matrices, which saves
+    # up to a third. They need b stored by rows, so a small b is copied and a product is tiled.
+    tiled, flipped = has_small_kernels(), b.layout == "F"
 
     def multiply(a: Array, b: Array, out: Array) -> Array:
         if a.shape[1] != b.shape[0] or out.shape != (a.shape[0], b.shape[1]):
             raise ValueError("the matrices' shapes do not match")
-        rows = len(a)
-        # Below a million multiplications OpenBLAS skips repacking, which pays while b is small.
-        if b.size <= 20_000 and b.flags.c_contiguous:
-            rows = max(1_000_000 // max(b.size, 1) // 12 * 12, 1)
-        for first in range(0, len(a), max(rows, 1)):
-            gemm(a, b, out, first, min(rows, len(a) - first))
+        (height, depth), width = a.shape, b.shape[1]
+        if tiled and flipped and b.size <= 5000 and height >= 8:
+            copy = np.empty(b.shape, b.dtype)
+            for j in range(width):
+                for i in range(depth):
+                    copy[i, j] = b[i, j]
+            gemm(a, copy, out, (0, 0), out.shape)
+        elif (
+            tiled
+            and not flipped
+            and b.size * height > 1e6
+            and depth <= (512 if height > 128 else 1024)
+        ):
+            columns = min(width, 128 if depth <= 512 else 64)
+            rows = 1_000_000 // (depth * columns) // 6 * 6
+            for j in range(0, width, columns):
+                for i in range(0, height, rows):
+                    gemm(a, b, out, (i, j), (min(rows, height - i), min(columns, width - j)))
+        else:
+            gemm(a, b, out, (0, 0), out.shape)
         return out
 
     return multiply if out.layout == "C" and out.dtype == a.dtype else None

@@ -9,8 +9,16 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from minnet.training.engines import blas_libraries
+
 _X86 = platform.machine().lower() in ("x86_64", "amd64")
 _I32 = ir.IntType(32)
+
+
+def has_small_kernels() -> bool:
+    """Whether BLAS has OpenBLAS's AVX-512 kernels for small matrices."""
+    names = {library.get("architecture") for library in blas_libraries(compiled=True).info()}
+    return names <= {"SkylakeX", "Cooperlake", "SapphireRapids"}
 
 
 def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
@@ -72,34 +80,34 @@ def yield_core(typing: Any) -> Any:
 
 
 @intrinsic
-def gemm(typing: Any, a: Any, b: Any, out: Any, first: Any, rows: Any) -> Any:
-    """BLAS's matrix product: `rows` rows of out = a b, from row `first`. Either may be a `.T`."""
+def gemm(typing: Any, a: Any, b: Any, out: Any, corner: Any, size: Any) -> Any:
+    """BLAS's matrix product, for one tile of out = a b. Either factor may be a `.T`."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        byte, one = ir.IntType(8), context.get_constant(types.intp, 1)
+        byte, zero, one = ir.IntType(8), *(context.get_constant(types.intp, n) for n in (0, 1))
+        (row, column), (rows, columns) = (cgutils.unpack_tuple(builder, t) for t in arguments[3:])
 
-        def matrix(i: int, row: Any) -> tuple[Any, Any, Any, Any]:
-            kind = signature.args[i]
-            array = context.make_array(kind)(context, builder, arguments[i])
-            height, width = cgutils.unpack_tuple(builder, array.shape)
-            flipped = kind.layout == "F"
-            start = builder.gep(array.data, [row if flipped else builder.mul(row, width)])
-            stride = height if flipped else width
+        def matrix(i: int, *place: Any) -> tuple[Any, Any, Any, Any]:
+            """Whether it is transposed, the address of a place in it, its stride and its width."""
+            array = context.make_array(signature.args[i])(context, builder, arguments[i])
+            shape = cgutils.unpack_tuple(builder, array.shape)
+            flipped = signature.args[i].layout == "F"
+            stride = shape[not flipped]
+            offset = builder.add(builder.mul(place[flipped], stride), place[not flipped])
             stride = builder.select(builder.icmp_signed("<", stride, one), one, stride)
-            return byte(ord("nt"[flipped])), start, stride, width
+            return byte(ord("nt"[flipped])), builder.gep(array.data, [offset]), stride, shape[1]
 
         def number(value: float) -> Any:
             return cgutils.alloca_once_value(builder, context.get_constant(out.dtype, value))
 
-        flip_a, *left, depth = matrix(0, arguments[3])
-        flip_b, *right, columns = matrix(1, one.type(0))
-        _, *result, _ = matrix(2, arguments[3])
+        flip_a, *left, depth = matrix(0, row, zero)
+        flip_b, *right, _ = matrix(1, zero, column)
+        _, *result, _ = matrix(2, row, column)
         # BLAS stores columns where NumPy stores rows, so it is asked for outᵀ = bᵀ aᵀ.
         head = byte(ord("s" if out.dtype.bitwidth == 32 else "d")), flip_b, flip_a
-        rest = columns, arguments[4], depth, number(1), *right, *left, number(0), *result
-        values = [
-            v if not v.type.is_pointer else builder.bitcast(v, cgutils.voidptr_t) for v in rest
-        ]
+        rest = columns, rows, depth, number(1), *right, *left, number(0), *result
+        values = [builder.bitcast(v, cgutils.voidptr_t) if v.type.is_pointer else v for v in rest]
         _call(builder, "numba_xxgemm", _I32, *head, *values)
 
-    return types.void(a, b, out, types.intp, types.intp), generate
+    pair = types.UniTuple(types.intp, 2)
+    return types.void(a, b, out, pair, pair), generate
