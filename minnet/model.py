@@ -1,5 +1,6 @@
 """A trained model: an encoder, one or more networks, and the classes."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +13,7 @@ from minnet.nn.activators import Sigmoid, Softmax
 from minnet.nn.arrays import Array, row_sum
 from minnet.nn.backprop import forward
 from minnet.nn.network import Network
+from minnet.training import engines
 
 BLOCK_CELLS = 1 << 18  # rows go through in blocks that stay in the processor's cache
 
@@ -50,8 +52,12 @@ class Model:
             # In float32, a row's last digits would depend on its place among the others.
             return self.from_encoded(self.encoder.encode(table, "float64"))
         out = np.empty((len(table), len(self.classes)))
-        for start in range(0, len(table), block):
+
+        def fill(start: int) -> None:
             out[start : start + block] = self.probabilities(table.take(slice(start, start + block)))
+
+        with engines.one_blas_thread(), ThreadPoolExecutor(engines.cores()) as pool:
+            list(pool.map(fill, range(0, len(table), block)))
         return out
 
     def from_encoded(self, x: Array) -> Array:

@@ -15,7 +15,7 @@ from minnet.nn.arrays import Array
 from minnet.nn.optimizers import Step
 from minnet.training import steps
 from minnet.training.bridge.machine import atomic_add, gemm, has_small_kernels, yield_core
-from minnet.training.bridge.pipeline import INNER_OPTIONS
+from minnet.training.bridge.pipeline import INLINE_OPTIONS
 
 _stand_ins: dict[int, Any] = {}
 f32 = np.float32
@@ -31,7 +31,7 @@ def _chooses(original: Any, **options: Any) -> Callable[[Any], Any]:
 
     def register(choose: Any) -> Any:
         _stand_ins[id(original)] = choose
-        overload(choose, jit_options={**INNER_OPTIONS, **options}, strict=False)(choose)
+        overload(choose, jit_options={**INLINE_OPTIONS, **options}, strict=False)(choose)
         return choose
 
     return register
@@ -222,7 +222,7 @@ def _wait(gate: Array, workers: int) -> None:
 # over them runs on whole vectors. They are accurate to float32's last two bits.
 
 
-@register_jitable(**INNER_OPTIONS)
+@register_jitable(**INLINE_OPTIONS)
 def _exp_parts(x: Any) -> tuple[Any, Any]:
     """(2ⁿ, e^r - 1), where x = n log 2 + r."""
     x = f32(-88) if x < f32(-88) else f32(88.8) if x > f32(88.8) else x

@@ -58,7 +58,9 @@ class _Whole(codegen.JITCodeLibrary):
         self._final_module.link_in(binding.parse_assembly(_MEMORY))
         for name in re.findall(r"define .*@(\w+)", _MEMORY):
             self._final_module.get_function(name).linkage = "internal"  # ours alone
-        super()._optimize_final_module()
+        # Numba would make two rounds of passes. One gives code that is as fast.
+        passes, builder = self._codegen._module_pass_manager()
+        passes.run(self._final_module, builder)
 
 
 class _Fragment(codegen.JITCodeLibrary):
@@ -113,3 +115,4 @@ OPTIONS = {
     "pipeline_class": _Compiler,
 }
 INNER_OPTIONS = {**OPTIONS, "no_cpython_wrapper": True}
+INLINE_OPTIONS = {**INNER_OPTIONS, "forceinline": True}  # for methods and chores, which are short

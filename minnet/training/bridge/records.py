@@ -15,7 +15,7 @@ from minnet.nn.layers import Layer
 from minnet.nn.part import Part
 from minnet.training.bridge.functions import Translator, fingerprint, names
 from minnet.training.bridge.loops import define
-from minnet.training.bridge.pipeline import INNER_OPTIONS
+from minnet.training.bridge.pipeline import INLINE_OPTIONS
 
 # What the training loop calls on parts. Whatever these mention is taken along too.
 ENTRY_METHODS = ("forward", "backward", "gradients", "delta", "update")
@@ -165,5 +165,5 @@ def numba_type(form: Any, translator: Translator) -> Any:
     register_model(kind)(models.TupleModel)
     for method in form.methods:
         chooser = translator.chooser(method.function)
-        overload_method(kind, method.name, jit_options=INNER_OPTIONS, strict=False)(chooser)
+        overload_method(kind, method.name, jit_options=INLINE_OPTIONS, strict=False)(chooser)
     return kind([numba_type(field, translator) for _, field in form.fields], record)
