@@ -20,6 +20,13 @@ def log_loss(labels: Array, probabilities: Array) -> float:
     return float(-np.log(probabilities[np.arange(len(labels)), labels].clip(1e-15)).mean())
 
 
+def roc_auc(labels: Array, scores: Array) -> float:
+    """How often a row of class 1 outscores a row of class 0, a tie counting half."""
+    zeros, ones = np.sort(scores[labels == 0]), scores[labels == 1]
+    beaten = zeros.searchsorted(ones, "left") + zeros.searchsorted(ones, "right")
+    return float(beaten.mean() / 2 / len(zeros))
+
+
 def measure(labels: Array, probabilities: Array, classes: Array) -> dict[str, Any]:
     """Every figure, as plain data. One that is undefined, such as 0 of 0, is None."""
     count = len(classes)
@@ -32,10 +39,7 @@ def measure(labels: Array, probabilities: Array, classes: Array) -> dict[str, An
         "log_loss": log_loss(labels, probabilities),
     }
     if count == 2:
-        from sklearn.metrics import roc_auc_score
-
-        area = float(roc_auc_score(labels, probabilities[:, 1])) if actual.all() else None
-        figures["roc_auc"] = area
+        figures["roc_auc"] = roc_auc(labels, probabilities[:, 1]) if actual.all() else None
     figures["classes"] = {
         str(label): {
             "precision": float(right[k] / predicted[k]) if predicted[k] else None,

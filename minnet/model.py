@@ -1,6 +1,5 @@
 """A trained model: an encoder, one or more networks, and the classes."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +12,7 @@ from minnet.nn.activators import Sigmoid, Softmax
 from minnet.nn.arrays import Array, row_sum
 from minnet.nn.backprop import forward
 from minnet.nn.network import Network
-from minnet.training import engines
+from minnet.training.engines import on_every_core
 
 BLOCK_CELLS = 1 << 18  # rows go through in blocks that stay in the processor's cache
 
@@ -56,8 +55,7 @@ class Model:
         def fill(start: int) -> None:
             out[start : start + block] = self.probabilities(table.take(slice(start, start + block)))
 
-        with engines.one_blas_thread(), ThreadPoolExecutor(engines.cores()) as pool:
-            list(pool.map(fill, range(0, len(table), block)))
+        on_every_core(fill, range(0, len(table), block))
         return out
 
     def from_encoded(self, x: Array) -> Array:

@@ -81,7 +81,8 @@ def fashion():
         shared = ("model.hidden=[256, 128]", "training.engine=compiled", "data.validation=0")
         return [*MINNET, "train", config, *(f"--set={each}" for each in (*shared, *settings))]
 
-    commands = {"minnet train, its recipe": minnet("training.epochs=3")}
+    quick = ("training.epochs=3", "training.learning_rate=4e-3", "training.beta2=0.95")
+    commands = {"minnet train, its recipe": minnet(*quick)}
     commands["minnet library, usual recipe"] = [*PEER, "fashion", data, "minnet"]
     commands |= {
         f"{peer}, usual recipe": [*PEER, "fashion", data, peer] for peer in ("jax", "torch")

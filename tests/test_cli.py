@@ -150,6 +150,7 @@ def test_evaluate_agrees_with_scikit_learn(minnet_cli, run, here):
     y, p, guess = frame["label"], model.predict_proba(frame), model.predict(frame)
     assert found["accuracy"] == pytest.approx(metrics.accuracy_score(y, guess))
     assert found["log_loss"] == pytest.approx(metrics.log_loss(y, p))
+    assert found["roc_auc"] == pytest.approx(metrics.roc_auc_score(y, p[:, 1]))
     assert found["confusion"] == metrics.confusion_matrix(y, guess).tolist()
     precision, recall, *_ = metrics.precision_recall_fscore_support(y, guess)
     assert [found["classes"]["ripe"][key] for key in ("precision", "recall")] == [

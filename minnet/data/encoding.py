@@ -10,8 +10,9 @@ from minnet.data import numbers as rules
 from minnet.data.table import Categories, Column, Table
 from minnet.errors import InputError, warn
 from minnet.nn.arrays import Array
+from minnet.training.engines import on_every_core
 
-BLOCK_CELLS = 1 << 16  # rows are encoded in blocks that stay in the processor's cache
+BLOCK_CELLS = 1 << 17  # rows are encoded in blocks that stay in the processor's cache
 MEAN_ROWS = 2000
 CYCLES = np.array([365.2425, 7.0, 1.0])  # days
 
@@ -82,7 +83,8 @@ class Encoder:
         limits.check(rows * edges[-1], limits.ENCODED_CELLS, "encoded cells")
         out = np.zeros((rows, edges[-1]), dtype)
         numbers, block = _numbers(table), BLOCK_CELLS // (edges[2] + 1) + 1
-        for start in range(0, rows, block):
+
+        def fill(start: int) -> None:
             part = out[start : start + block]
             x = rules.rescale(
                 numbers[start : start + block], self.centre, self.factor, self.scaling
@@ -97,6 +99,8 @@ class Encoder:
                 part[:, edges[1] : edges[2]] = missing[:, self.flagged]
             if self.axes.size:
                 part[:, edges[-2] :] = x @ self.axes
+
+        on_every_core(fill, range(0, rows, block))
         for i, column in enumerate(table.categories):
             slots = self._slots(i, column)
             known = np.flatnonzero(slots >= 0)

@@ -1,10 +1,35 @@
 """Datasets that need no file: scikit-learn's classics, and points in the plane."""
 
+from importlib.metadata import distribution
+from pathlib import Path
+
 import numpy as np
 
 from minnet.data.table import Categories, Column, Dataset, Table
 
-BUNDLED = ("iris", "wine", "breast_cancer", "digits")
+_CELL = "radius,texture,perimeter,area,smoothness,compactness,concavity,concave points,symmetry"
+_CELLS = f"{_CELL},fractal dimension".split(",")
+# Each dataset's file in scikit-learn's package, and its columns' names.
+_FILES = {
+    "iris": (
+        "iris.csv",
+        [f"{part} {side} (cm)" for part in ("sepal", "petal") for side in ("length", "width")],
+    ),
+    "wine": (
+        "wine_data.csv",
+        [
+            *("alcohol", "malic_acid", "ash", "alcalinity_of_ash", "magnesium", "total_phenols"),
+            *("flavanoids", "nonflavanoid_phenols", "proanthocyanins", "color_intensity", "hue"),
+            *("od280/od315_of_diluted_wines", "proline"),
+        ],
+    ),
+    "breast_cancer": (
+        "breast_cancer.csv",
+        [form.format(name) for form in ("mean {}", "{} error", "worst {}") for name in _CELLS],
+    ),
+    "digits": ("digits.csv.gz", [f"pixel_{i // 8}_{i % 8}" for i in range(64)]),
+}
+BUNDLED = tuple(_FILES)
 GENERATED = ("moons", "circles", "blobs", "xor", "spirals")
 
 
@@ -18,10 +43,7 @@ def named_source(source: str) -> str | None:
 
 def load_named(name: str, samples: int = 600, noise: float = 0.1, seed: int = 0) -> Dataset:
     if name in BUNDLED:
-        from sklearn import datasets
-
-        bunch = getattr(datasets, f"load_{name}")()
-        x, y, names, classes = bunch.data, bunch.target, bunch.feature_names, bunch.target_names
+        x, y, names, classes = _read_bundled(name)
         note = f"scikit-learn's {name} dataset"
     else:
         x, y = _generate(name, samples, noise, seed % 2**32)
@@ -30,6 +52,16 @@ def load_named(name: str, samples: int = 600, noise: float = 0.1, seed: int = 0)
     levels, places = np.unique(classes, return_inverse=True)
     table = Table(columns, x, np.empty((len(x), 0)), ())
     return Dataset(table, Categories(places[y], levels), notes=(note,))
+
+
+def _read_bundled(name: str) -> tuple[np.ndarray, np.ndarray, list[str], np.ndarray]:
+    """Straight from the file: importing scikit-learn takes longer than training on these does."""
+    file, names = _FILES[name]
+    path = Path(str(distribution("scikit-learn").locate_file(f"sklearn/datasets/data/{file}")))
+    has_header = name != "digits"  # It holds two counts, then the classes.
+    rows = np.loadtxt(path, delimiter=",", skiprows=int(has_header))
+    classes = path.read_text().splitlines()[0].split(",")[2:] if has_header else range(10)
+    return rows[:, :-1], rows[:, -1].astype(int), names, np.array(classes)
 
 
 def _generate(name: str, samples: int, noise: float, seed: int) -> tuple[np.ndarray, np.ndarray]:

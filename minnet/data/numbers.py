@@ -9,7 +9,7 @@ from minnet.nn.arrays import Array
 
 Scaling = Literal["standard", "robust", "range", "none"]
 
-SAMPLE_ROWS, SAMPLE_CELLS = 50_000, 10_000_000  # plenty for a centre, a spread and quantiles
+SAMPLE_ROWS, SAMPLE_CELLS = 50_000, 4_000_000  # plenty for a centre, a spread and quantiles
 FURTHEST = 1e6  # spreads from the centre; anything further could overflow float32 later on
 SQUASH = 3.0
 MOST_AXES = 200  # columns; past this, components would cost more than they give
@@ -17,7 +17,7 @@ MOST_AXES = 200  # columns; past this, components would cost more than they give
 
 def sample_columns(numbers: Array) -> Array:
     """Some rows or all of them, transposed: one row per column."""
-    size = min(SAMPLE_ROWS, SAMPLE_CELLS // (numbers.shape[1] + 1))
+    size = np.clip(SAMPLE_CELLS // (numbers.shape[1] + 1), 2000, SAMPLE_ROWS)
     if len(numbers) > size:
         numbers = numbers[np.sort(np.random.default_rng(0).choice(len(numbers), size, False))]
     return np.array(numbers.T, np.float64, order="C")

@@ -41,6 +41,16 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def on_every_core(function: Callable[[int], None], starts: range) -> None:
+    """Call a function for each block of rows. A few blocks are not worth a thread."""
+    if len(starts) < 4:
+        for start in starts:
+            function(start)
+        return
+    with one_blas_thread(), ThreadPoolExecutor(cores()) as pool:
+        list(pool.map(function, starts))
+
+
 class Engine:
     """Runs the stretches of one job, in order."""
 

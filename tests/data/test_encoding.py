@@ -1,11 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn import datasets
 from sklearn.preprocessing import StandardScaler
 
 from minnet import InputError, MinnetWarning
 from minnet.data.encoding import Encoder
 from minnet.data.frames import from_memory
+from minnet.data.named import BUNDLED, load_named
 from minnet.data.splits import folds, split
 from minnet.data.table import Categories, Dataset
 
@@ -80,6 +82,14 @@ def test_dates_a_week_apart_share_their_weekly_features():
     seen = encode(pd.DataFrame({"day": pd.date_range("2024-01-01", periods=15)}))
     np.testing.assert_allclose(seen[:8, [2, 5]], seen[7:, [2, 5]], atol=1e-6)
     assert (np.diff(seen[:, 0]) > 0).all()
+
+
+@pytest.mark.parametrize("name", BUNDLED)
+def test_named_datasets_are_what_scikit_learn_loads(name):
+    ours, theirs = load_named(name), getattr(datasets, f"load_{name}")()
+    np.testing.assert_array_equal(ours.table.numbers, theirs.data)
+    assert ours.table.names("number") == list(theirs.feature_names)
+    assert (ours.labels.levels[ours.labels.codes] == theirs.target_names[theirs.target]).all()
 
 
 def rows(**extra):

@@ -16,6 +16,7 @@ import numba
 import numpy as np
 import platformdirs
 from numba.core import compiler, registry, serialize
+from numba.core.runtime import rtsys
 
 from minnet.files import write_atomically
 from minnet.training.bridge.machine import has_small_kernels
@@ -35,7 +36,7 @@ def load(name: str) -> Any:
     if hashlib.sha256(payload).digest() != checksum:
         return None
     context = registry.cpu_target.target_context
-    context.refresh()
+    rtsys.initialize(context)  # all that loaded code needs of a context, which is slow to fill
     return compiler.CompileResult._rebuild(context, *pickle.loads(payload))
 
 
