@@ -126,6 +126,10 @@ class Network:
         # Copied views would no longer point into `flat`, so a copy makes its own.
         return {name: value for name, value in vars(self).items() if name != "parameters"}
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state, flat=aligned_zeros(len(state["flat"]), state["dtype"]))
+        self.flat[:] = state["flat"]  # What was unpickled may be read-only.
+
     def __repr__(self) -> str:
         return f"Network({self.inputs}, {list(self.layers)}, loss={self.loss})"
 

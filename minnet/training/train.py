@@ -77,7 +77,8 @@ def train(
     settings = Settings(
         optimizer or Adam(),
         schedule or Constant(),
-        *(epochs, batch_size, seed, shuffle, label_smoothing, l2, clip, patience, monitor),
+        *(int(epochs), int(batch_size), seed, shuffle),
+        *(float(label_smoothing), l2, clip, patience, monitor),
         shards=engines.count_shards(network, batch_size) if parallel else 1,
     )
     engine = engines.choose_engine(engine, engines.seconds_saved(network, rows, batch_size, epochs))
@@ -90,14 +91,7 @@ def train(
     trainer, history = Trainer(network, examples, held_out, settings, state), state.history
     if not history.stopped.startswith("validation"):
         history.stopped = ""
-    # Epochs between checkpoints: about 32 stretches.
-    at_once = (
-        1
-        if callback
-        else 32 * trainer.epochs_at_once
-        or 1 + 32 * trainer.steps_at_once // trainer.steps_per_epoch
-    )
-    saved = time.monotonic()
+    at_once, saved = 1 if callback else trainer.epochs_per_advance, time.monotonic()
 
     with engines.Engine(engine, trainer.job, trainer.sample(), parallel) as running:
         history.engine = running.name

@@ -77,6 +77,10 @@ class Trainer:
             self.epochs_at_once = min(
                 self.epochs_at_once, STRETCH_SNAPSHOTS // size, settings.patience
             )
+        # About 32 stretches go by between chances to write a checkpoint.
+        self.epochs_per_advance = 32 * self.epochs_at_once or (
+            1 + 32 * self.steps_at_once // self.steps_per_epoch
+        )
 
     def _describe_job(self) -> Job:
         network, settings, state = self.network, self.settings, self.state
@@ -173,11 +177,15 @@ class Trainer:
         for stretch in engine.run(self._stretches(epochs), overlap=several):
             scores = self._score(engine, stretch)
             if state.first_loss is None:
-                state.first_loss = float(scores[0][: stretch.edges[1]].mean())
+                # Large targets give large losses, which the first batch may happen not to show.
+                largest = float(np.abs(examples.targets).max())
+                state.first_loss = max(
+                    abs(float(scores[0][: stretch.edges[1]].mean())), largest**2, 1
+                )
             weights = None if examples.weights is None else examples.weights[stretch.rows]
             ended = len(stretch.sizes)
             totals = totals + _sum(scores, weights, max(ended, 1)) / len(examples.x)
-            sane = np.abs(totals[0]) < DIVERGED * max(abs(state.first_loss), 1)
+            sane = np.abs(totals[0]) < DIVERGED * state.first_loss
             if not sane.all():
                 at = int(sane.argmin())
                 raise self._diverged(at + 1, f"the loss reached {totals[0, at]:.3g}")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
+from scipy.special import erf
 from threadpoolctl import threadpool_info
 
 from minnet import (
@@ -141,17 +142,18 @@ def test_a_users_own_parts_compile():
     both(layers, loss=Quartic(), optimizer=Normalised(0.1))
 
 
-def test_what_cannot_compile_trains_on_numpy():
-    from scipy.special import erf
-
+@pytest.mark.parametrize(
+    ("formula", "cause"), [(lambda z: erf(z), "erf"), (lambda z: np.tanh(z - np.mean(z)), "mean")]
+)
+def test_what_cannot_compile_number_by_number_trains_on_numpy(formula, cause):
     class Erf(Activator):
         def value(self, z):
-            return erf(z)
+            return formula(z)
 
         def slope(self, z, a):
             return 2 / np.sqrt(np.pi) * np.exp(-z * z)
 
-    with pytest.warns(MinnetWarning, match="does not compile.*erf"):
+    with pytest.warns(MinnetWarning, match=f"does not compile.*{cause}"):
         history = train(Network(5, [Dense(4, Erf()), Dense(3, Softmax())]), X, Y, engine="compiled")
     assert history.engine == "numpy"
     assert history.loss[-1] < history.loss[0]

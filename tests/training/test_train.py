@@ -215,6 +215,11 @@ def test_divergence_stops_at_once_and_says_why(activator):
         train(classifier(activator=activator), X, Y, optimizer=SGD(1e6), epochs=10**6)
 
 
+def test_large_targets_are_not_mistaken_for_divergence():
+    history = train(constant(), [[0], [0]], [[0], [1e4]], batch_size=1, shuffle=False, epochs=1)
+    assert history.loss == [pytest.approx(1e8 / 4)]
+
+
 @pytest.mark.parametrize(
     ("change", "cause"),
     [

@@ -13,9 +13,19 @@ from numba.extending import overload
 from minnet.training.bridge import loops
 from minnet.training.bridge.pipeline import INNER_OPTIONS
 
-# NumPy, with the functions that Numba would run slowly or in float64 swapped for our loops.
-_NUMPY = ModuleType("numpy")
-vars(_NUMPY).update({name: loops.stand_in(value) for name, value in vars(np).items()})
+
+def _numpy(keep: Callable[[Any], bool]) -> ModuleType:
+    """NumPy, with the functions that Numba would run slowly or in float64 swapped for our loops."""
+    module = ModuleType("numpy")
+    vars(module).update({name: loops.stand_in(v) for name, v in vars(np).items() if keep(v)})
+    return module
+
+
+_FOR_ARRAYS = _numpy(lambda value: True)
+# A formula that calls `np.sum` or the like is not one for single numbers, and must not compile.
+_FOR_NUMBERS = _numpy(
+    lambda v: isinstance(v, np.ufunc | type | float) or loops.stand_in(v) is not v
+)
 
 
 @cache
@@ -99,7 +109,7 @@ class Translator:
 
         def translate(value: Any) -> Any:
             if value is np:
-                return _NUMPY
+                return _FOR_NUMBERS if scalars else _FOR_ARRAYS
             if loops.stand_in(value) is not value:
                 return loops.stand_in(value)
             return self.compilable(value) if isinstance(value, FunctionType) else number(value)
