@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic import TypeAdapter
 
 from minnet.data.encoding import Encoder
 from minnet.data.table import Categories, Column, Table
@@ -57,12 +58,14 @@ def load(path: str | Path) -> Model:
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
-        raise InputError(f"{path} is not a valid minnet model ({error!r})") from None
+        raise InputError(
+            f"{path} is not a valid minnet model ({' '.join(str(error).split())[:200]})"
+        ) from None
 
 
 def _rebuild(header: dict[str, Any], arrays: Arrays) -> Model:
     encoder = Encoder(
-        tuple(Column(**column) for column in header["columns"]),
+        TypeAdapter(tuple[Column, ...]).validate_python(header["columns"]),
         header["scaling"],
         **{name: arrays[f"encoder.{name}"] for name in ENCODER_ARRAYS},
         vocabularies=tuple(map(dict, header["vocabularies"])),

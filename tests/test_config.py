@@ -67,6 +67,8 @@ def test_ordinary_resavings_give_the_same_config(tmp_path, resave):
         ("\tepochs: 3", "line 4: .*spaces"),
         ("  epochs: !!python/object/apply:os.getcwd []", "line 4"),
         ("  epochs: " + "[" * 5000, "nested past the limit"),
+        ("  l2: !!binary YQ==", "line 4"),
+        ("%YAML 9.9\n---\n", ""),
         ("  epochs: &a [*a]", "nested past the limit"),
         ("#" * 1_000_000, "past the limit of 1,000,000 bytes"),
     ],

@@ -44,7 +44,13 @@ def test_a_newer_file_asks_for_an_upgrade(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     "change",
-    [{"classes": [1]}, {"networks": []}, {"columns": 3}, {"temperature": 0}, {"columns": []}],
+    [
+        {"classes": [1]},
+        {"networks": []},
+        {"columns": [{"name": None, "kind": "number"}]},
+        {"temperature": 0},
+        {"columns": []},
+    ],
 )
 def test_a_file_that_contradicts_itself_is_refused(tmp_path, change):
     header, arrays = files.read_archive(V1, "model")

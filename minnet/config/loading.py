@@ -1,6 +1,7 @@
 """YAML and `--set` overrides in, a checked `Config` out; and errors that point at the line."""
 
 import io
+import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -51,7 +52,7 @@ def load_config(
         if isinstance(name := getattr(config.data, key), str) and not named_source(name):
             typed = path is None or places.get(("data", key), "--set") == "--set"
             folder = Path() if typed else Path(str(path)).parent
-            files[key] = str((folder / Path(name).expanduser()).absolute())
+            files[key] = str((folder / os.path.expanduser(name)).absolute())
     return config.model_copy(update={"data": config.data.model_copy(update=files)})
 
 
@@ -169,7 +170,12 @@ def _read_yaml(content: bytes | str, name: str, places: Places, root: tuple[str,
         elif "mapping values" in problem or "block" in problem:
             problem += "; check the indentation, and the space after each colon"
         raise InputError(f"{place}: {problem}") from None
-    except (AssertionError, ValueError, OverflowError) as error:  # from bad directives and escapes
+    except (
+        AssertionError,
+        KeyError,
+        ValueError,
+        OverflowError,
+    ) as error:  # from bad directives and escapes
         raise error if isinstance(error, InputError) else InputError(f"{name}: {error}") from None
 
 
@@ -186,7 +192,7 @@ def _explain(error: ValidationError, places: Places) -> str:
     else:
         expected = fault["msg"].split(", unable")[0].replace("Input should be", "expected")
         message = f"{expected}, not {fault['input']!r:.60}"
-        if fault["type"] == "float_parsing" and "," in fault["input"]:
+        if fault["type"] == "float_parsing" and "," in str(fault["input"]):
             message += "; write a decimal point"
     keys = tuple(map(plain, path))
     near = [places[keys[:n]] for n in range(len(keys), 0, -1) if keys[:n] in places]
