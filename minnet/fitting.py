@@ -103,7 +103,10 @@ def _stage(hooks: Hooks, start: float, stop: float) -> Hooks:
 def _choose_engine(config: Config, data: Encoded) -> str:
     training, model = config.training, config.model
     work = len(data.train.x), training.batch_size or 1, training.epochs or 1
-    saved = engines.seconds_saved(Task(config, data, 0).build(), *work) * (model.members or 1)
+    saved = engines.seconds_saved(Task(config, data, 0).build(), *work)
+    # Compiled networks also train side by side, which about doubles the saving.
+    networks = (model.members or 1) + 1.5 * (model.pilots or 0)
+    saved *= networks * min(networks, 2)
     # The tuned default's compiled code serves every table, so a job is charged only its loading.
-    cost = engines.LOAD_SECONDS if model.pilots else engines.COMPILE_SECONDS
+    cost = engines.LOAD_SECONDS if model.input_scale else engines.COMPILE_SECONDS
     return engines.choose_engine(training.engine, saved, cost)

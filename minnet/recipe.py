@@ -124,7 +124,7 @@ def build_network(config: Config, inputs: int, seed: int, plainer: bool = False)
     layers: list[Layer] = [Scale(SCALE_PACE, pull)] if model.input_scale else []
     for layer in hidden:
         layers.append(_dense(layer))
-        if layer.dropout or model.pilots:  # Pilots with and without it then share compiled code.
+        if layer.dropout or model.input_scale:  # So all tuned networks share compiled code.
             layers.append(Dropout(layer.dropout))
 
     layers.append(_dense(model.output))

@@ -102,7 +102,7 @@ def compare(epochs=200, rounds=3):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--epochs", type=int, default=200, help="200 is both libraries' default")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=1)
     parser.add_argument("--grid-search", action="store_true", help="run only scikit-learn's side")
     given = parser.parse_args()
     figures = (

@@ -170,13 +170,10 @@ def _read_yaml(content: bytes | str, name: str, places: Places, root: tuple[str,
         elif "mapping values" in problem or "block" in problem:
             problem += "; check the indentation, and the space after each colon"
         raise InputError(f"{place}: {problem}") from None
-    except (
-        AssertionError,
-        KeyError,
-        ValueError,
-        OverflowError,
-    ) as error:  # from bad directives and escapes
-        raise error if isinstance(error, InputError) else InputError(f"{name}: {error}") from None
+    except InputError:
+        raise
+    except (AssertionError, KeyError, ValueError, OverflowError) as error:
+        raise InputError(f"{name}: a directive or an escape is not valid YAML ({error})") from None
 
 
 def _explain(error: ValidationError, places: Places) -> str:

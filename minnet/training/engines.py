@@ -9,6 +9,7 @@ from functools import cache, partial
 from typing import Any
 
 from minnet.errors import InputError, suggest
+from minnet.nn.layers import Dropout
 from minnet.nn.network import Network
 from minnet.training import steps
 
@@ -20,7 +21,8 @@ LOAD_SECONDS = 0.4  # to import Numba and load code that is already compiled
 def seconds_saved(network: Network, rows: int, batch_size: int, epochs: int) -> float:
     """Roughly how much sooner the compiled engine finishes, by a model fitted to benchmarks."""
     per_step = 12 + 7 * len(network.layers) + network.flat.size / 600
-    per_row = sum(len(b) for _, b in network.parameters) / 800
+    dropping = any(isinstance(layer, Dropout) and layer.rate for layer in network.layers)
+    per_row = sum(len(b) for _, b in network.parameters) / (250 if dropping else 800)
     return epochs * (-(-rows // batch_size) * per_step + rows * per_row) * 1e-6
 
 
