@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from sklearn.datasets import make_classification
+from sklearn.datasets import load_iris, make_classification
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 
@@ -47,6 +47,10 @@ def test_pilots_choose_a_long_fit_for_a_clean_pattern_on_any_number_of_cores(mon
     np.testing.assert_array_equal(*results)
     assert {(h.epochs, h.engine) for h in model.histories_} == {(100, "compiled")}
     assert model.score(x[600:], y[600:]) > 0.95
+
+
+def test_the_default_does_not_compile_for_iris():
+    assert MinnetClassifier().fit(*load_iris(return_X_y=True)).histories_[0].engine == "numpy"
 
 
 @pytest.mark.parametrize(("rows", "columns"), [(20, 2), (120, 1000)])

@@ -15,7 +15,7 @@ from minnet.training import steps
 
 ENGINES = ("auto", "numpy", "compiled")
 COMPILE_SECONDS = 6.0
-LOAD_SECONDS = 0.4  # to import Numba and load code that is already compiled
+LOAD_SECONDS = 1.2  # to import Numba and load code that is already compiled, with a margin
 
 
 def seconds_saved(network: Network, rows: int, batch_size: int, epochs: int) -> float:
