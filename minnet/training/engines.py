@@ -22,7 +22,7 @@ def seconds_saved(network: Network, rows: int, batch_size: int, epochs: int) -> 
     """Roughly how much sooner the compiled engine finishes, by a model fitted to benchmarks."""
     per_step = 12 + 7 * len(network.layers) + network.flat.size / 600
     dropping = any(isinstance(layer, Dropout) and layer.rate for layer in network.layers)
-    per_row = sum(len(b) for _, b in network.parameters) / (250 if dropping else 800)
+    per_row = sum(len(b) for _, b in network.parameters) / (100 if dropping else 800)
     return epochs * (-(-rows // batch_size) * per_step + rows * per_row) * 1e-6
 
 
