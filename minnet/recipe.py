@@ -89,7 +89,7 @@ def resolve(config: Config, data: Dataset) -> Config:
     defaults = {f"training.{key}": value for key, value in own.items()} | defaults
     defaults |= _output(config, len(data.labels.levels))
     unset = {key: value for key, value in defaults.items() if attrgetter(key)(config) is None}
-    hidden = unset.get("model.hidden") or config.model.hidden or ()
+    hidden: Any = unset.get("model.hidden") or config.model.hidden or ()
     for i, layer in enumerate(hidden):
         if getattr(layer, "activator", None) is None:
             unset[f"model.hidden.{i}.activator"] = "relu"

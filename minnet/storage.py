@@ -49,7 +49,7 @@ def save(model: Model, path: str | Path) -> None:
 
 
 def load(path: str | Path) -> Model:
-    """Open a model file, or the one in a run folder. It holds only data: none of it is run as code."""
+    """Open a model file, or the one in a run folder. Nothing in it is run as code."""
     path = Path(path)
     path = path / MODEL_FILE if path.is_dir() else path
     header, arrays = read_archive(path, "model")

@@ -29,8 +29,8 @@ With `hidden`, exactly that network trains, and the defaults below apply. Withou
 are iris, wine, breast_cancer, digits, moons, circles, blobs, xor and spirals. Inline data is
 neither scaled nor split.
 
-For completion in an editor, save the output of `minnet schema` as `minnet.schema.json` and start the
-config with `# yaml-language-server: $schema=minnet.schema.json`.
+For completion in an editor, save the output of `minnet schema` as `minnet.schema.json` and start
+the config with `# yaml-language-server: $schema=minnet.schema.json`.
 """
 SECTIONS = {
     "Data": "data",

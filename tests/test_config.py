@@ -2,8 +2,7 @@ import contextlib
 
 import jsonschema
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from ruamel.yaml import YAML
 
 from minnet import Config, InputError, load_config

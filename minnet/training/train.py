@@ -77,8 +77,15 @@ def train(
     settings = Settings(
         optimizer or Adam(),
         schedule or Constant(),
-        *(int(epochs), int(batch_size), seed, shuffle),
-        *(float(label_smoothing), l2, clip, patience, monitor),
+        int(epochs),
+        int(batch_size),
+        seed,
+        shuffle,
+        float(label_smoothing),
+        l2,
+        clip,
+        patience,
+        monitor,
         shards=engines.count_shards(network, batch_size) if parallel else 1,
     )
     engine = engines.choose_engine(engine, engines.seconds_saved(network, rows, batch_size, epochs))
