@@ -34,7 +34,7 @@ PLAIN: dict[str, Any] = {
     "training.monitor": "loss",
 }
 # Inline data is used exactly as typed.
-INLINE = {
+INLINE: dict[str, Any] = {
     "data.validation": 0.0,
     "model.scaling": "none",
     "model.bins": 0,
