@@ -1,6 +1,7 @@
 """An experiment's configs, rows and folds, all checked before anything trains."""
 
 from collections.abc import Container, Iterator
+from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any
@@ -67,10 +68,21 @@ def make_plan(config: Config, sweep: Sweep, settings: list[Settings]) -> Plan:
         if (reading := changed.data.model_dump_json(include=READING_KEYS)) not in readings:
             readings[reading] = _read_again(changed.model_copy(update={"seed": base.seed}), rows)
         own = readings[reading]
-        trials.append(Trial(each, changed, recipe.resolve(changed, own.train), own))
+        with _blaming(each):
+            trials.append(Trial(each, changed, recipe.resolve(changed, own.train), own))
     rng = np.random.default_rng([base.seed, 6])
     splits = [split for _ in range(sweep.repeats) for split in folds(rows.train, sweep.folds, rng)]
     return _choose_engine(trials, splits)
+
+
+@contextmanager
+def _blaming(settings: Settings) -> Iterator[None]:
+    """Say in an error which trial's settings it came from."""
+    try:
+        yield
+    except InputError as error:
+        where = "".join(f"with {key}: {spell(value)}, " for key, value in settings.items())
+        raise InputError(f"{where}{error}") from None
 
 
 def _configure(base: Config, settings: Settings) -> Config:
@@ -113,14 +125,11 @@ def _choose_engine(trials: list[Trial], splits: list[Split]) -> Plan:
     encodings: dict[Any, fitting.Encoded] = {}
     for trial in trials:
         config, training = trial.resolved.model_copy(update={"seed": 0}), trial.resolved.training
-        try:
+        with _blaming(trial.settings):
             if (key := replace(trial, resolved=config).encoding) not in encodings:
                 encodings[key] = fitting.encode(config, trial.rows.train, trial.rows.validation)
             task = fitting.Task(config, encodings[key], 0)
             network, _ = task.build(), task.settings()
-        except InputError as error:
-            where = "".join(f"with {k}: {spell(v)}, " for k, v in trial.settings.items())
-            raise InputError(f"{where}{error}") from None
         if trial.config.model.hidden is not None:
             assert training.batch_size and training.epochs and config.model.members
             epochs = training.epochs * config.model.members

@@ -14,7 +14,7 @@ def advice(name, *overrides):
     return runs._advise(result, rows.train, rows.test and runs.score(result.model, rows.test))
 
 
-@pytest.mark.parametrize("name", example_names())
+@pytest.mark.parametrize("name", sorted({*example_names()} - {"fashion_mnist"}))  # It needs files.
 def test_a_shipped_config_is_healthy(name):
     assert advice(name) == []
 
