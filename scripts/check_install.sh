@@ -23,6 +23,6 @@ for environment in wheel git; do
         test -s "$environment-$example/report.html"
     done
     $minnet train digits --set training.engine=compiled --json | grep '"engine": "compiled"'
-    $minnet explain whiteboard | grep -m 1 0.298371109
+    $minnet explain whiteboard | grep -c 0.298371109
     $minnet demo all >/dev/null
 done

@@ -152,7 +152,7 @@ def test_evaluate_agrees_with_scikit_learn(minnet_cli, run, here):
     assert found["log_loss"] == pytest.approx(metrics.log_loss(y, p))
     assert found["roc_auc"] == pytest.approx(metrics.roc_auc_score(y, p[:, 1]))
     assert found["confusion"] == metrics.confusion_matrix(y, guess).tolist()
-    precision, recall, *_ = metrics.precision_recall_fscore_support(y, guess)
+    precision, recall, *_ = metrics.precision_recall_fscore_support(y, guess, average=None)
     assert [found["classes"]["ripe"][key] for key in ("precision", "recall")] == [
         precision[0],
         recall[0],
