@@ -81,10 +81,13 @@ class Task(NamedTuple):
 
     def parts(self) -> tuple[Part, Part | None]:
         """Its training rows and its validation rows."""
-        train, validation, whole = self.data.train, self.data.validation, slice(None)
+        rows = self.holdout[0] if self.holdout else slice(None)
+        return self.data.train.take(rows, self.width), self.validation()
+
+    def validation(self) -> Part | None:
         if self.holdout:
-            return train.take(self.holdout[0], self.width), train.take(self.holdout[1], self.width)
-        return train.take(whole, self.width), validation and validation.take(whole, self.width)
+            return self.data.train.take(self.holdout[1], self.width)
+        return self.data.validation and self.data.validation.take(slice(None), self.width)
 
     def class_weight(self) -> Any:
         """The config's class weights, by class index and not by label."""

@@ -46,9 +46,9 @@ def fly_pilots(config: Config, data: Encoded, engine: str, hooks: Hooks) -> Verd
 
     # The small constant keeps two nearly perfect scores from looking far apart.
     ratio = (_brier(long, labels, weights) + 0.002) / (_brier(cautious, labels, weights) + 0.002)
-    share = round(members * np.clip((ratio - 1) / CLEARLY_WORSE, 0, 1)) / members
-    kept, wanted = [], []
-    for kind, seats in enumerate((round(members * (1 - share)), round(members * share))):
+    cautious_seats = round(members * np.clip((ratio - 1) / CLEARLY_WORSE, 0, 1))
+    share, kept, wanted = cautious_seats / members, [], []
+    for kind, seats in enumerate((members - cautious_seats, cautious_seats)):
         # Pilots saw fewer rows, so they take at most a third of their kind's seats.
         joining = min(count, seats // 3)
         kept += trained[kind * count :][:joining]
@@ -71,7 +71,7 @@ def _cautious(config: Config, rows: int) -> Config:
 
 def _held_out(task: Task, network: Network) -> tuple[Array, Array, Array]:
     """The pilot's probabilities for its validation rows, with their labels and weights."""
-    rows = task.parts()[1]
+    rows = task.validation()
     assert rows is not None
     weights = np.ones(len(rows.y)) if rows.weights is None else rows.weights
     if class_weight := task.class_weight():

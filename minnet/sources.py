@@ -26,7 +26,12 @@ class Rows(NamedTuple):
 
 
 def load_rows(config: Config) -> Rows:
-    data, settings = load_source(config), config.data
+    return split_rows(config, load_source(config))
+
+
+def split_rows(config: Config, data: Dataset) -> Rows:
+    """Set the test rows of a source aside, or read them and the validation rows from files."""
+    settings = config.data
     if settings.x is not None:
         return Rows(data, None, None)
     check_classes(data.labels)

@@ -31,7 +31,8 @@ def set_up(config: ConfigLike, row: int | None = None, sample: int = 8) -> Setup
     if not isinstance(config, Config):
         config = load_config(example_path(str(config)) or Path(config))
     config = with_settings(config, {"model.dtype": "float64"})
-    rows, source = sources.load_rows(config), sources.load_source(config)
+    source = sources.load_source(config)
+    rows = sources.split_rows(config, source)
     if row is not None and not 1 <= row <= len(source):
         raise InputError(f"there is no row {row}: the rows count from 1 to {len(source):,}")
     config = recipe.resolve(config, rows.train)
