@@ -13,10 +13,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from minnet import fitting, recipe, storage
 from minnet.config import Config, parse_config, with_settings
-from minnet.data.frames import from_memory
-from minnet.data.labels import as_labels, check_classes, match_labels
+from minnet.data.reading.frames import from_memory
+from minnet.data.reading.labels import as_labels, check_classes, match_labels
 from minnet.data.table import Categories, Column, Dataset
-from minnet.errors import InputError
+from minnet.errors import InputError, warn
 from minnet.members import Encoded, Hooks, Part, Task
 from minnet.model import Model
 from minnet.nn.arrays import Array
@@ -83,10 +83,14 @@ class MinnetClassifier(ClassifierMixin, BaseEstimator):
         validation = None
         if X_val is not None or y_val is not None:
             validation = _dataset(X_val, y_val, None, data.table.columns, data.labels.levels)
+            if config.data.validation:
+                warn("validation has no effect: X_val and y_val are the validation rows")
         result = fitting.fit(
-            config, data, validation, Hooks(parallel=self.get_params()["n_jobs"] != 1)
+            config, data, validation, Hooks(cores=max(self.get_params()["n_jobs"] or 0, 0) or None)
         )
         self._keep(X, result.model, result.histories)
+        self._size, self._first = recipe.Size.of(data), config
+        self._optimizer = config.training.optimizer
         self._states: list[TrainingState] = []
         return self
 
@@ -103,7 +107,15 @@ class MinnetClassifier(ClassifierMixin, BaseEstimator):
         if not fitted:
             self._start(X, config, data)
 
-        model, config = self.model_, parse_config(self.model_.config)
+        for key, value in config.model:
+            if value != getattr(self._first.model, key):
+                warn(f"the change to {key} has no effect on networks that exist; call fit")
+        if config.training.optimizer != self._optimizer:
+            self._optimizer = config.training.optimizer
+            for state in self._states:
+                state.memory, state.steps = (), 0
+        model, config = self.model_, self._go_on(config)
+        model.encoder.warn_of_changes(data.table)
         steady: dict[str, Any] = {"schedule": None, "epochs": 1}
         if config.training.schedule != "constant":  # Its rate is a peak, too high to stay at.
             steady["optimizer"] = recipe.build_optimizer(config.training)
@@ -120,12 +132,22 @@ class MinnetClassifier(ClassifierMixin, BaseEstimator):
         self.histories_ = [state.history for state in self._states]
         return self
 
-    def _start(self, X: Any, config: Config, data: Dataset) -> None:
+    def _go_on(self, config: Config) -> Config:
+        """Today's training settings, with the networks that there are."""
         config = with_settings(config, {"data.validation": 0.0, "model.pilots": 0})
-        config = recipe.resolve(config, data)
+        return recipe.resolve(config, self._size)
+
+    def _start(self, X: Any, config: Config, data: Dataset) -> None:
+        self._size, self._first = recipe.Size.of(data), config
+        self._optimizer = config.training.optimizer
+        config = self._go_on(config)
         encoded = fitting.encode(config, data)
         networks = tuple(Task(config, encoded, n).build() for n in range(config.model.members or 1))
-        self._keep(X, Model(encoded.encoder, networks, encoded.classes, config.model_dump()), [])
+        self._keep(
+            X,
+            Model(encoded.encoder, networks, encoded.classes, fitting.settings_to_keep(config)),
+            [],
+        )
         self._states = []
 
     def predict(self, X: Any) -> Array:
@@ -174,6 +196,8 @@ class MinnetClassifier(ClassifierMixin, BaseEstimator):
         given = {
             key: _plain(value) for key, value in self.get_params().items() if value is not None
         }
+        if given["effort"] == 1:
+            del given["effort"]
         sections: dict[str, Any] = {
             section: {key: given[key] for key in keys if key in given}
             for section, keys in SETTINGS.items()

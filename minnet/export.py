@@ -1,16 +1,23 @@
 """A model as an ONNX graph, from raw columns to probabilities."""
 
 import json
+import warnings
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from minnet.data.encoding import Encoder
-from minnet.data.numbers import FURTHEST, SQUASH
-from minnet.data.table import Categories, Table
-from minnet.errors import InputError
+from minnet.data.encoding import patterns
+from minnet.data.encoding.blocks import NumberBlock, OneHot, TextBlock
+from minnet.data.encoding.encoder import Encoder
+from minnet.data.encoding.scaling import all_numbers_in_onnx
+from minnet.data.reading.cells import numeric_markers
+from minnet.data.reading.frames import from_memory
+from minnet.data.reading.numerals import BOUNDS
+from minnet.data.table import Column
+from minnet.errors import InputError, MinnetWarning
 from minnet.files import write_atomically
 from minnet.model import Model
 from minnet.nn import activators as act
@@ -26,6 +33,7 @@ except ImportError:
 
 TOLERANCE = 1e-5
 OUTPUT = "probabilities"
+TRIAL_ROWS = 256
 
 
 class Graph:
@@ -34,12 +42,15 @@ class Graph:
     def __init__(self, taken: list[str]) -> None:
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
-        self._prefix = "_" * max(map(len, taken)) + "_" if any(n[:1] == "_" for n in taken) else "_"
+        longest = max((len(name) for name in taken if name.startswith("_")), default=0)
+        self._prefix = "_" * (longest + 1)  # so that no value is named like a column
 
     def __call__(self, operator: str, *inputs: Any, **attributes: Any) -> str:
+        """Add a node, and give the name of its first output."""
         names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
         output = f"{self._prefix}{operator}{len(self.nodes)}"
-        self.nodes.append(helper.make_node(operator, names, [output], **attributes))
+        outputs = [output, f"{output}_counts"] if operator == "StringSplit" else [output]
+        self.nodes.append(helper.make_node(operator, names, outputs, **attributes))
         return output
 
     def _constant(self, value: Any) -> str:
@@ -64,80 +75,99 @@ ACTIVATORS: dict[type, Callable[[Graph, str, Any], str]] = {
 def export_onnx(model: Model, path: str | Path) -> float:
     """Write the graph, once onnxruntime agrees with minnet on it. Returns the largest difference.
 
-    Each column is an input of shape (rows,): float64 with NaN for a missing number, or text with
-    "" for a missing category.
+    docs/model-format.md describes the inputs.
     """
     content = _build(model).SerializeToString()
-    table, feeds = _trial_rows(model.encoder)
+    feeds = _trial_rows(model.encoder)
     session = onnxruntime.InferenceSession(content, providers=["CPUExecutionProvider"])
-    difference = float(np.abs(session.run(None, feeds)[0] - model.probabilities(table)).max())
+    difference = float(np.abs(session.run(None, feeds)[0] - _own_answer(model, feeds)).max())
     if not difference <= TOLERANCE:
         raise InputError(f"onnxruntime differs from minnet by {difference:.1e} on this model")
     write_atomically(Path(path), content)
     return difference
 
 
+def _used(encoder: Encoder) -> list[Column]:
+    return [column for column in encoder.columns if column.kind != "ignored"]
+
+
 def _build(model: Model) -> Any:
-    names = {
-        kind: [column.name for column in model.encoder.columns if column.kind == kind]
-        for kind in ("number", "category", "date")
-    }
-    if names["date"]:
-        raise InputError(
-            f"ONNX cannot read the dates in column '{names['date'][0]}'; "
-            "train with that column ignored (data.kinds), or turn it into numbers first"
-        )
-    columns = names["number"] + names["category"]
-    op = Graph(columns)
-    x = _encode(op, model.encoder, names["number"], names["category"])
+    columns = _used(model.encoder)
+    names = [column.name for column in columns]
+    op = Graph(names)
+    x = _encode(op, model.encoder)
     total = op("Sum", *(_forward(op, network, x) for network in model.networks))
     total = op("Pow", op("Cast", total, to=TensorProto.DOUBLE), 1 / model.temperature)
     op("Div", total, op("ReduceSum", total, [1]))
-    output = op.nodes[-1].output[0] = f"minnet_{OUTPUT}" if OUTPUT in columns else OUTPUT
+    output = op.nodes[-1].output[0] = f"minnet_{OUTPUT}" if OUTPUT in names else OUTPUT
 
-    types = {"number": TensorProto.DOUBLE, "category": TensorProto.STRING}
     value = helper.make_tensor_value_info
-    inputs = [value(name, types[kind], ["rows"]) for kind in types for name in names[kind]]
+    inputs = [
+        value(
+            column.name,
+            TensorProto.STRING if column.has_text else TensorProto.DOUBLE,
+            ["rows"],
+            doc_string="days since 1970-01-01" if column.kind == "date" else column.kind,
+        )
+        for column in sorted(columns, key=lambda column: column.has_text)
+    ]
     outputs = [value(output, TensorProto.DOUBLE, ["rows", len(model.classes)])]
     graph = helper.make_graph(op.nodes, "minnet", inputs, outputs, op.constants)
-    opsets = [helper.make_opsetid("", 20), helper.make_opsetid("ai.onnx.ml", 2)]
+    opsets = [helper.make_opsetid("", 20)]
     built = helper.make_model(graph, opset_imports=opsets, ir_version=9, producer_name="minnet")
     helper.set_model_props(built, {"classes": json.dumps(model.classes.tolist())})
     onnx.checker.check_model(built)
     return built
 
 
-def _encode(op: Graph, encoder: Encoder, numbers: list[str], categories: list[str]) -> str:
-    parts = []
-    if numbers:
-        raw = op("Concat", *(op("Unsqueeze", name, [1]) for name in numbers), axis=1)
+def _encode(op: Graph, encoder: Encoder) -> str:
+    columns = {column.name: column for column in _used(encoder)}
+    numbers, dates = (
+        [_number(op, column) for column in columns.values() if column.kind == kind]
+        for kind in ("number", "date")
+    )
+    if numbers or dates:
+        raw = all_numbers_in_onnx(op, numbers, dates)
         missing = op("IsNaN", raw)
-        x = op("Mul", op("Sub", raw, encoder.centre), encoder.factor)
-        if encoder.scaling != "none":
-            x = op("Clip", x, -FURTHEST, FURTHEST)
-        if encoder.scaling == "robust":
-            x = op("Div", x, op("Sqrt", op("Add", op("Div", op("Mul", x, x), SQUASH**2), 1.0)))
-        parts.append(x := op("Where", missing, 0.0, x))
-        if len(encoder.binned):
-            ramps = op("Sub", op("Gather", x, encoder.binned, axis=1), encoder.low)
-            ramps = op("Clip", op("Mul", ramps, encoder.slope), 0.0, 1.0)
-            parts.append(op("Mul", ramps, encoder.height))
-        if len(encoder.flagged):
-            parts.append(op("Gather", missing, encoder.flagged, axis=1))
-    for name, vocabulary in zip(categories, encoder.vocabularies, strict=True):
-        if vocabulary:
-            keys, slots = [value or "" for value in vocabulary], list(vocabulary.values())
-            known = {"keys_strings": keys, "values_int64s": slots, "default_int64": -1}
-            slot = op("LabelEncoder", name, domain="ai.onnx.ml", **known)
-            parts.append(op("Equal", op("Unsqueeze", slot, [1]), np.arange(max(slots) + 1)))
-    if encoder.axes.size:
-        parts.append(op("MatMul", parts[0], encoder.axes))
-    x = op("Concat", *(op("Cast", part, to=TensorProto.FLOAT) for part in parts), axis=1)
-    return op("Sub", x, encoder.mean) if len(encoder.mean) else x
+        x = op("Where", missing, 0.0, encoder.scaler.to_onnx(op, raw))
+    parts = []
+    for block in encoder.blocks:
+        if isinstance(block, NumberBlock) and block.width:
+            parts.append(block.to_onnx(op, x, missing))
+        elif isinstance(block, TextBlock) and block.width:
+            parts.append(block.to_onnx(op, block.column, columns[block.column]))
+    x = op("Concat", *(op("Cast", part, to=TensorProto.DOUBLE) for part in parts), axis=1)
+    return op("Sub", x, encoder.mean.astype(float)) if len(encoder.mean) else x
+
+
+def _number(op: Graph, column: Column) -> str:
+    """A column's numbers or days, with NaN for a word or for a marker of a missing value."""
+    numbers = column.name
+    if column.words:
+        numbers = _parse(op, column)
+    for marker in numeric_markers(column.missing) if column.kind == "number" else ():
+        numbers = op("Where", op("Equal", numbers, marker), np.nan, numbers)
+    return numbers
+
+
+def _parse(op: Graph, column: Column) -> str:
+    def text(value: str) -> np.ndarray:
+        return np.array([value], object)
+
+    def matching(pattern: str) -> str:
+        return op("RegexFullMatch", column.name, pattern=rf" *{pattern} *")
+
+    digits = op("Where", matching(patterns.NUMBER), column.name, text("nan"))
+    for sign in (word for word in column.words if word in BOUNDS):
+        is_bound = matching(f"{patterns.literal(sign)} *{patterns.NUMBER}")
+        bounds = op("Where", is_bound, column.name, text(f"{sign}0"))
+        after_sign = op("Gather", op("StringSplit", bounds, delimiter=sign), 1, axis=1)
+        digits = op("Where", is_bound, after_sign, digits)
+    return op("Cast", digits, to=TensorProto.DOUBLE)
 
 
 def _forward(op: Graph, network: Network, x: str) -> str:
-    x = op("Slice", x, [0], [network.inputs], [1])
+    x = op("Cast", op("Slice", x, [0], [network.inputs], [1]), to=TensorProto.FLOAT)
     for layer, pair in zip(network.layers, network.parameters, strict=True):
         W, b = (array.astype(np.float32) for array in pair)
         if type(layer) not in (Dense, Scale, Dropout) or type(layer.activator) not in ACTIVATORS:
@@ -152,18 +182,50 @@ def _forward(op: Graph, network: Network, x: str) -> str:
     return op("Div", x, op("ReduceSum", x, [1]))
 
 
-def _trial_rows(encoder: Encoder, rows: int = 256) -> tuple[Table, dict[str, np.ndarray]]:
-    """Made-up rows on the scale of the training data, with gaps and new values, in both forms."""
+def _trial_rows(encoder: Encoder) -> dict[str, np.ndarray]:
+    """Made-up raw rows on the scale of the training data, with gaps, markers and odd spellings."""
     rng = np.random.default_rng(0)
-    spread = 0.5 / np.where(encoder.factor, encoder.factor, 1)
-    numbers = encoder.centre + rng.normal(size=(rows, len(spread))) * spread
-    numbers[rng.random(numbers.shape) < 0.05] = np.nan
-    categories = []
-    for vocabulary in encoder.vocabularies:
-        levels = np.array([*filter(None, vocabulary), "a value never seen"], object)
-        categories.append(Categories(rng.integers(-1, len(levels), rows), levels))
-    table = Table(encoder.columns, numbers, np.empty((rows, 0)), tuple(categories))
-    feeds = dict(zip(table.names("number"), numbers.T.copy(), strict=True))
-    for name, column in zip(table.names("category"), categories, strict=True):
-        feeds[name] = np.append(column.levels, "")[column.codes]
-    return table, feeds
+    columns, scaler = _used(encoder), encoder.scaler
+    feeds: dict[str, np.ndarray] = {}
+    scaled = [column for kind in ("number", "date") for column in columns if column.kind == kind]
+    for column, centre, factor in zip(scaled, scaler.centre, scaler.factor, strict=False):
+        numbers = centre + rng.normal(size=TRIAL_ROWS) * 0.5 / (factor or 1)
+        if column.kind == "date":
+            numbers = numbers.clip(-1e5, 1e5).round()
+        markers = numeric_markers(column.missing) if column.kind == "number" else []
+        gaps = rng.random(TRIAL_ROWS) < 0.05
+        numbers[gaps] = rng.choice([np.nan, *markers], gaps.sum())
+        feeds[column.name] = numbers
+
+    known = {block.column: block.values for block in encoder.blocks if isinstance(block, OneHot)}
+    for column in (column for column in columns if column.has_text):
+        values = list(known.get(column.name, ()))
+        values = [f"{value}4" if column.words and value in BOUNDS else value for value in values]
+        values += [*(f" {value.upper()}" for value in values if value.isascii()), *column.missing]
+        texts = rng.choice(np.array([*values, "", "?", "never seen"], object), TRIAL_ROWS)
+        if column.words:
+            texts[::4] = texts[1::4] = texts[2::4] = [
+                f"{number:.6f}" for number in feeds[column.name][::4]
+            ]
+        feeds[column.name] = texts
+    return feeds
+
+
+def _own_answer(model: Model, feeds: dict[str, np.ndarray]) -> np.ndarray:
+    """minnet's prediction for the same raw rows, read as any others are."""
+    rows: dict[str, Any] = dict(feeds)
+    columns = []
+    for column in _used(model.encoder):
+        if column.kind == "date":
+            rows[column.name] = [_as_date(days) for days in feeds[column.name]]
+        columns.append(replace(column, notations=(), decimal=".", slips=TRIAL_ROWS))
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", MinnetWarning)
+        return model.probabilities(from_memory(rows, tuple(columns)))
+
+
+def _as_date(days: Any) -> Any:
+    try:
+        return str(np.datetime64(int(float(days)), "D"))
+    except ValueError:  # a word, or NaN
+        return days

@@ -14,7 +14,7 @@ import numpy as np
 
 from minnet.errors import InputError
 
-VERSION = 1
+VERSION = 2
 Arrays = dict[str, np.ndarray]
 
 
@@ -78,7 +78,7 @@ def read_archive(path: Path, kind: str) -> tuple[dict[str, Any], Arrays]:
             arrays = {name: file.get_tensor(name) for name in names}
         if _checksum(metadata["header"], arrays) != metadata["sha256"]:
             raise InputError(f"{path} is damaged: its checksum does not match")
-        return json.loads(metadata["header"]), arrays
+        return json.loads(metadata["header"]) | {"version": int(metadata["version"])}, arrays
     except InputError:
         raise
     except (safetensors.SafetensorError, KeyError, ValueError, TypeError, RecursionError) as error:

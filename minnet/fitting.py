@@ -8,7 +8,10 @@ import numpy as np
 
 from minnet import recipe
 from minnet.config import Config
-from minnet.data.encoding import Encoder
+from minnet.config.idle import warn_of_idle
+from minnet.config.loading import FILE_KEYS
+from minnet.cores import one_blas_thread
+from minnet.data.encoding.encoder import Encoder
 from minnet.data.splits import split
 from minnet.data.table import Dataset
 from minnet.errors import InputError, warn
@@ -32,7 +35,8 @@ class Fit(NamedTuple):
 def fit(
     config: Config, data: Dataset, validation: Dataset | None = None, hooks: Hooks = DEFAULT_HOOKS
 ) -> Fit:
-    config = recipe.resolve(config, data)
+    warn_of_idle([config])
+    config = recipe.resolve(config, recipe.Size.of(data))
     return fit_encoded(config, encode(config, data, validation), hooks)
 
 
@@ -64,7 +68,7 @@ def encode(config: Config, data: Dataset, validation: Dataset | None = None) -> 
         y = rows.labels.codes if targets is None else targets
         return Part(encoder.encode(rows.table, model.dtype), y, rows.weights)
 
-    with engines.one_blas_thread():
+    with one_blas_thread():
         how = model.scaling or "none", model.bins or 0, bool(model.components)
         encoder = Encoder.fit(data.table, *how)
         parts = part(data), part(validation) if validation else None
@@ -79,7 +83,7 @@ def fit_encoded(config: Config, data: Encoded, hooks: Hooks = DEFAULT_HOOKS) -> 
     """Train what a resolved config describes."""
     start, engine = time.perf_counter(), _choose_engine(config, data)
     if config.training.patience and not data.validation:
-        warn("there are no validation rows, so training.patience has no effect")
+        warn("there are too few rows to hold any out, so training.patience has no effect")
     members, pilots = config.model.members or 1, config.model.pilots or 0
     verdict, share = Verdict([], [config] * members), 0.0
     if pilots and (data.validation or data.holdouts):
@@ -91,9 +95,15 @@ def fit_encoded(config: Config, data: Encoded, hooks: Hooks = DEFAULT_HOOKS) -> 
     tasks = [Task(each, data, 2 * pilots + n) for n, each in enumerate(verdict.wanted)]
     trained = verdict.kept + train_together(tasks, engine, _stage(hooks, share, 1))
     networks, histories = zip(*trained, strict=True)
-    settings = config.model_dump(exclude_none=True, exclude={"data": {"x", "y"}})
+    settings = settings_to_keep(config)
     model = Model(data.encoder, networks, data.classes, settings, verdict.temperature)
     return Fit(model, [*verdict.shown, *histories], config, time.perf_counter() - start)
+
+
+def settings_to_keep(config: Config) -> dict[str, Any]:
+    """For the model file, which may be shared: without the data, or the paths that lead to it."""
+    paths = {key for key in FILE_KEYS if isinstance(getattr(config.data, key), str)}
+    return config.model_dump(exclude_none=True, exclude={"data": {"x", "y", *paths}, "sweep": True})
 
 
 def _stage(hooks: Hooks, start: float, stop: float) -> Hooks:

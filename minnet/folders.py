@@ -13,6 +13,7 @@ from minnet.errors import DivergenceError, InputError
 from minnet.files import write_atomically
 
 UNFINISHED = "unfinished"  # the subfolder that holds a job's checkpoints until it is done
+HASH_VERSION = "2:"
 JOB, LOCK = ".job", ".lock"
 
 
@@ -43,6 +44,7 @@ def claim(name: str, job: str, out: Path | None = None, resume: bool = False) ->
 
     With `resume` it is the folder that this job had, and may be finished already.
     """
+    job = HASH_VERSION + job
     folder = out or (_to_resume(name, job) if resume else None) or new_folder(Path("runs"), name)
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file; --out needs a folder")
@@ -93,11 +95,17 @@ def _check(folder: Path, job: str, resume: bool) -> None:
     elif not resume:
         fix = "name a new --out" if is_finished(folder) else "add --resume, or name a new --out"
         raise InputError(f"{folder} holds an earlier run, which minnet never overwrites; {fix}")
-    elif earlier != job:
+    elif earlier != job and not _is_from_first_release(folder):
         raise InputError(
-            f"cannot resume {folder}: the data or the config has changed since it started; "
-            "put it back, or start a new run without --resume"
+            f"cannot resume {folder}: the data or the config has changed since it started, or "
+            "minnet has; put it back, or start a new run without --resume"
         )
+
+
+def _is_from_first_release(folder: Path) -> bool:
+    """Its hash is of another kind, but each checkpoint knows its own rows and settings."""
+    has_checkpoints = any((folder / UNFINISHED).glob("*.safetensors"))
+    return has_checkpoints and not str(_job_of(folder)).startswith(HASH_VERSION)
 
 
 def _to_resume(name: str, job: str) -> Path | None:

@@ -11,14 +11,15 @@ import numpy as np
 
 from minnet import recipe
 from minnet.config import Config
-from minnet.data.encoding import Encoder
-from minnet.data.labels import match_labels
+from minnet.cores import count_cores, result_of
+from minnet.data.encoding.blocks import Components
+from minnet.data.encoding.encoder import Encoder
+from minnet.data.reading.labels import match_labels
 from minnet.data.splits import Split
 from minnet.data.table import Categories
 from minnet.errors import InputError
 from minnet.nn.arrays import Array
 from minnet.nn.network import Network
-from minnet.training import engines
 from minnet.training.history import History
 from minnet.training.train import train
 
@@ -30,7 +31,8 @@ class Hooks:
     progress: Callable[[float], None] = lambda done: None
     each_epoch: Callable[[Encoder, Network, History], None] | None = None  # for one network
     checkpoints: Path | None = None  # a folder to keep them in, and to resume from
-    parallel: bool = True
+    cores: int | None = None  # all if None
+    shards: bool = True
 
 
 class Part(NamedTuple):
@@ -74,7 +76,11 @@ class Task(NamedTuple):
 
     @property
     def width(self) -> int:
-        return self.data.encoder.edges[-2 if self.is_plainer else -1]
+        return sum(
+            block.width
+            for block in self.data.encoder.blocks
+            if not (self.is_plainer and isinstance(block, Components))
+        )
 
     def build(self) -> Network:
         return recipe.build_network(self.config, self.width, self.seed, self.is_plainer)
@@ -113,6 +119,7 @@ class Task(NamedTuple):
             "class_weight": self.class_weight(),
             "validation": validation,
             "patience": (training.patience or None) if validation else None,
+            "monitor": training.monitor if training.patience and validation else "loss",
         }
 
 
@@ -122,7 +129,7 @@ def train_together(
     """Train each network on a core of its own, or a lone one on all."""
     done, cancelled = [0] * len(tasks), threading.Event()
     total = sum(task.config.training.epochs or 0 for task in tasks)
-    watched = max(i for i, task in enumerate(tasks) if not task.is_plainer)
+    cores = hooks.cores or count_cores()
 
     def run(i: int) -> tuple[Network, History]:
         def progress(history: History) -> None:
@@ -135,18 +142,20 @@ def train_together(
         network, parts = task.build(), task.parts()
         settings = task.settings(parts)
         settings.update(engine=engine, progress=progress)
-        settings["parallel"] = hooks.parallel and len(tasks) == 1
+        settings["parallel"] = cores > 1 and len(tasks) == 1
+        settings["_shards"] = hooks.shards and len(tasks) == 1
         if hooks.checkpoints:
             settings["checkpoint"] = hooks.checkpoints / f"network-{task.number}.safetensors"
-        if (watch := hooks.each_epoch) and i == watched:
+        if (watch := hooks.each_epoch) and i == len(tasks) - 1:
             settings["callback"] = lambda history: watch(task.data.encoder, network, history)
         return network, train(network, parts[0].x, parts[0].y, **settings)
 
     # On NumPy, threads would only queue for the interpreter.
-    if len(tasks) == 1 or not hooks.parallel or engine == "numpy":
+    if len(tasks) == 1 or cores == 1 or engine == "numpy":
         return [run(i) for i in range(len(tasks))]
-    with ThreadPoolExecutor(engines.cores()) as pool:
+    with ThreadPoolExecutor(cores) as pool:
         try:
-            return list(pool.map(run, range(len(tasks))))
+            futures = [pool.submit(run, i) for i in range(len(tasks))]
+            return list(map(result_of, futures))
         finally:
             cancelled.set()

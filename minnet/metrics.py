@@ -9,6 +9,7 @@ from minnet.data.table import Dataset, Table
 from minnet.model import Model
 from minnet.nn.arrays import Array
 
+NEW_CLASS = "(new to the model)"
 IMPORTANCE_ROWS = 10_000
 
 
@@ -17,7 +18,8 @@ def accuracy(labels: Array, probabilities: Array) -> float:
 
 
 def log_loss(labels: Array, probabilities: Array) -> float:
-    return float(-np.log(probabilities[np.arange(len(labels)), labels].clip(1e-15)).mean())
+    right = np.where(labels < 0, 0, probabilities[np.arange(len(labels)), labels])
+    return float(-np.log(right.clip(1e-15)).mean())
 
 
 def roc_auc(labels: Array, scores: Array) -> float:
@@ -29,8 +31,9 @@ def roc_auc(labels: Array, scores: Array) -> float:
 
 def measure(labels: Array, probabilities: Array, classes: Array) -> dict[str, Any]:
     """Every figure, as plain data. One that is undefined, such as 0 of 0, is None."""
-    count = len(classes)
-    cells = np.bincount(labels * count + probabilities.argmax(1), minlength=count**2)
+    names = [str(label) for label in classes] + ([NEW_CLASS] if labels.min() < 0 else [])
+    count = len(names)
+    cells = np.bincount(labels % count * count + probabilities.argmax(1), minlength=count**2)
     confusion = cells.reshape(count, count)  # true classes down, predicted ones across
     right, actual, predicted = confusion.diagonal(), confusion.sum(1), confusion.sum(0)
     figures: dict[str, Any] = {
@@ -38,15 +41,15 @@ def measure(labels: Array, probabilities: Array, classes: Array) -> dict[str, An
         "accuracy": accuracy(labels, probabilities),
         "log_loss": log_loss(labels, probabilities),
     }
-    if count == 2:
-        figures["roc_auc"] = roc_auc(labels, probabilities[:, 1]) if actual.all() else None
+    if len(classes) == 2:
+        figures["roc_auc"] = roc_auc(labels, probabilities[:, 1]) if actual[:2].all() else None
     figures["classes"] = {
-        str(label): {
+        name: {
             "precision": float(right[k] / predicted[k]) if predicted[k] else None,
             "recall": float(right[k] / actual[k]) if actual[k] else None,
             "rows": int(actual[k]),
         }
-        for k, label in enumerate(classes)
+        for k, name in enumerate(names)
     }
     return figures | {"confusion": confusion.tolist()}
 
@@ -61,17 +64,22 @@ def permutation_importance(model: Model, data: Dataset, repeats: int = 5) -> dic
 
     before, rises = loss(data.table), {}
     orders = [rng.permutation(len(data)) for _ in range(repeats)]
-    for kind in ("number", "date", "category"):
-        for i, name in enumerate(data.table.names(kind)):
-            losses = [loss(_shuffle(data.table, kind, i, order)) for order in orders]
-            rises[name] = float(np.mean(losses)) - before
+    for name in data.table.by_column():
+        losses = [loss(_shuffle(data.table, name, order)) for order in orders]
+        rises[name] = float(np.mean(losses)) - before
     return dict(sorted(rises.items(), key=lambda item: -item[1]))
 
 
-def _shuffle(table: Table, kind: str, i: int, order: Array) -> Table:
-    if kind == "category":
-        columns = (c.take(order) if k == i else c for k, c in enumerate(table.categories))
-        return replace(table, categories=tuple(columns))
-    values = (table.numbers if kind == "number" else table.dates).copy()
-    values[:, i] = values[order, i]
-    return replace(table, numbers=values) if kind == "number" else replace(table, dates=values)
+def _shuffle(table: Table, name: str, order: Array) -> Table:
+    def shuffled(values: Array, names: list[str]) -> Array:
+        if name in names:
+            values = values.copy()
+            values[:, names.index(name)] = values[order, names.index(name)]
+        return values
+
+    return replace(
+        table,
+        numbers=shuffled(table.numbers, table.names("number")),
+        dates=shuffled(table.dates, table.names("date")),
+        texts={key: text.take(order) if key == name else text for key, text in table.texts.items()},
+    )

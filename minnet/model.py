@@ -1,19 +1,21 @@
 """A trained model: an encoder, one or more networks, and the classes."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from minnet.data.encoding import Encoder
-from minnet.data.frames import from_memory
+from minnet.cores import on_every_core
+from minnet.data.encoding.encoder import Encoder
+from minnet.data.reading.frames import from_memory
 from minnet.data.table import Table
 from minnet.nn.activators import Sigmoid, Softmax
 from minnet.nn.arrays import Array, row_sum
 from minnet.nn.backprop import forward
 from minnet.nn.network import Network
-from minnet.training.engines import on_every_core
 
+PIECE_CELLS = 1 << 20
 BLOCK_CELLS = 1 << 18  # rows go through in blocks that stay in the processor's cache
 
 
@@ -27,12 +29,21 @@ class Model:
 
     def predict(self, x: Any) -> Array:
         """Each row's most probable class."""
-        return self.classes[self.predict_proba(x).argmax(1)]
+        table = self.read(x)
+        self.encoder.warn_of_changes(table)
+        best = [probabilities.argmax(1) for probabilities in self.in_pieces(table)]
+        return self.classes[best[0] if len(best) == 1 else np.concatenate(best)]
+
+    def in_pieces(self, table: Table) -> Iterator[Array]:
+        """The probabilities of some rows at a time, so that many classes take little memory."""
+        rows = PIECE_CELLS // len(self.classes)
+        for start in range(0, len(table), rows):
+            yield self.probabilities(table.take(slice(start, start + rows)))
 
     def predict_proba(self, x: Any) -> Array:
         """A row of probabilities for each row of a frame or an array, in the order of `classes`."""
         table = self.read(x)
-        self.encoder.warn_of_new_values(table)
+        self.encoder.warn_of_changes(table)
         return self.probabilities(table)
 
     def activations(self, x: Any, member: int = 0) -> list[Array]:
@@ -46,7 +57,7 @@ class Model:
         return x if isinstance(x, Table) else from_memory(x, self.encoder.columns)
 
     def probabilities(self, table: Table) -> Array:
-        block = max(BLOCK_CELLS // max(self.encoder.width, 128), 64)
+        block = max(BLOCK_CELLS // max(self.encoder.width, len(self.classes), 128), 64)
         if len(table) <= block:
             # In float32, a row's last digits would depend on its place among the others.
             return self.from_encoded(self.encoder.encode(table, "float64"))

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from minnet.config import Config, with_settings
+from minnet.cores import one_blas_thread
 from minnet.members import Encoded, Hooks, Task, train_together
 from minnet.model import class_probabilities, temper
 from minnet.nn.arrays import Array
 from minnet.nn.network import Network
-from minnet.training import engines
 from minnet.training.examples import weigh_classes
 from minnet.training.history import History
 
@@ -39,7 +39,7 @@ def fly_pilots(config: Config, data: Encoded, engine: str, hooks: Hooks) -> Verd
         for n in range(2 * count)
     ]
     trained = train_together(tasks, engine, hooks)
-    with engines.one_blas_thread():
+    with one_blas_thread():
         answers = [_held_out(task, net) for task, (net, _) in zip(tasks, trained, strict=True)]
     long, labels, weights = map(np.concatenate, zip(*answers[:count], strict=True))
     cautious = np.concatenate([probabilities for probabilities, *_ in answers[count:]])

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from minnet.config.schema import Data
-from minnet.data.reading import read_chunks
+from minnet.data.reading.files import read_chunks
 from minnet.folders import new_folder
 from minnet.metrics import measure, permutation_importance
 from minnet.model import Model
@@ -23,11 +23,11 @@ def predict_file(model: Model, path: Path, settings: Data) -> Iterator[str]:
     numbers = ",%.8g" * len(classes) + "\n"
     lines = np.array([to_csv([[c]])[:-1].replace("%", "%%") + numbers for c in classes], object)
     for table in read_chunks(path, model.encoder.columns, read_options(settings)):
-        probabilities = model.predict_proba(table)
-        yield header + "".join(lines[probabilities.argmax(1)]) % tuple(
-            probabilities.ravel().tolist()
-        )
-        header = ""
+        model.encoder.warn_of_changes(table)
+        for probabilities in model.in_pieces(table):
+            forms = "".join(lines[probabilities.argmax(1)])
+            yield header + forms % tuple(probabilities.ravel().tolist())
+            header = ""
 
 
 def evaluate_file(
@@ -40,7 +40,9 @@ def evaluate_file(
     labels, probabilities = data.labels.codes, model.predict_proba(data.table)
     scores = measure(labels, probabilities, model.classes)
     drawn = {
-        "confusion": figures.plot_confusion(scores["confusion"], model.classes, path.name),
+        "confusion": figures.plot_confusion(
+            scores["confusion"], list(scores["classes"]), path.name
+        ),
         "roc": figures.plot_roc(labels, probabilities, model.classes),
         "calibration": figures.plot_calibration(labels, probabilities, model.classes),
     }

@@ -1,11 +1,12 @@
 """Fills in the settings that a config leaves open, and builds what the settings describe."""
 
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from minnet.config import Config, with_settings
+from minnet.config.loading import without_idle
 from minnet.config.schema import Training, optimizer_defaults
 from minnet.data.table import Dataset
 from minnet.errors import InputError
@@ -43,9 +44,22 @@ INLINE: dict[str, Any] = {
 SCALE_PACE = 8.0
 
 
-def tuned(config: Config, data: Dataset) -> dict[str, Any]:
+class Size(NamedTuple):
+    """All that the defaults depend on."""
+
+    rows: int
+    numbers: int
+    classes: int
+
+    @staticmethod
+    def of(data: Dataset) -> "Size":
+        numbers = data.table.numbers.shape[1] + 7 * data.table.dates.shape[1]
+        return Size(len(data), numbers, len(data.labels.levels))
+
+
+def tuned(config: Config, size: Size) -> dict[str, Any]:
     """With no `hidden`: the recipe of docs/defaults.md, sized to the table."""
-    rows, numbers = len(data), data.table.numbers.shape[1] + 7 * data.table.dates.shape[1]
+    rows, numbers, _ = size
     if rows < 8000:
         units, bins, epochs = 128, 24, np.clip(100_000 / rows, 28, 100)
     else:
@@ -77,17 +91,18 @@ def tuned(config: Config, data: Dataset) -> dict[str, Any]:
     return settings
 
 
-def resolve(config: Config, data: Dataset) -> Config:
+def resolve(config: Config, size: Size) -> Config:
     """The config with every default filled in, for these training rows."""
-    defaults: dict[str, Any] = tuned(config, data) if config.model.hidden is None else PLAIN
+    config = without_idle(config)
+    defaults: dict[str, Any] = tuned(config, size) if config.model.hidden is None else PLAIN
     defaults = defaults | (INLINE if config.data.x else {})
     if not (
         defaults["data.validation"] if config.data.validation is None else config.data.validation
     ):
-        defaults["training.patience"] = 0
+        defaults["training.patience"] = defaults["model.pilots"] = 0
     own = optimizer_defaults(config.training.optimizer or defaults["training.optimizer"])
     defaults = {f"training.{key}": value for key, value in own.items()} | defaults
-    defaults |= _output(config, len(data.labels.levels))
+    defaults |= _output(config, size.classes)
     unset = {key: value for key, value in defaults.items() if attrgetter(key)(config) is None}
     hidden: Any = unset.get("model.hidden") or config.model.hidden or ()
     for i, layer in enumerate(hidden):

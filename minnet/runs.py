@@ -70,7 +70,9 @@ def _write(folder: Path, name: str, rows: Rows, result: Fit, film: Film | None) 
     from minnet.report.run_page import run_page
 
     title = f"{name}: {'test' if rows.test else 'training'} rows"
-    confusion = figures.plot_confusion(metrics[scored]["confusion"], model.classes, title)
+    confusion = figures.plot_confusion(
+        metrics[scored]["confusion"], list(metrics[scored]["classes"]), title
+    )
     canvas.save(figures.plot_loss(histories, name), folder / "loss.png")
     canvas.save(confusion, folder / "confusion.png")
     frames = film.develop(model, histories[-1], rows.train) if film else None
@@ -80,7 +82,7 @@ def _write(folder: Path, name: str, rows: Rows, result: Fit, film: Film | None) 
 
 def _advise(result: Fit, data: Dataset, test: Any) -> list[str]:
     # The tuned default idles units and stops early on purpose, unless its pace is overridden.
-    config, tuned = result.config, recipe.tuned(result.config, data)
+    config, tuned = result.config, recipe.tuned(result.config, recipe.Size.of(data))
     pace = tuned.get("training.learning_rate"), tuned["training.epochs"]
     if config.model.input_scale and pace == (config.training.learning_rate, config.training.epochs):
         return []

@@ -9,13 +9,13 @@ import numpy as np
 
 from minnet.config.loading import FILE_KEYS
 from minnet.config.schema import Config, Data
-from minnet.data.frames import from_memory
-from minnet.data.labels import as_labels, check_classes, match_labels
 from minnet.data.leaks import warn_of_leaks
 from minnet.data.named import BUNDLED, GENERATED, load_named, named_source
-from minnet.data.splits import split
+from minnet.data.reading.frames import from_memory
+from minnet.data.reading.labels import as_labels, check_classes, find_labels, match_labels
+from minnet.data.splits import copies_of, split
 from minnet.data.table import Categories, Column, Dataset, ReadOptions
-from minnet.errors import InputError, suggest
+from minnet.errors import InputError, suggest, warn
 from minnet.nn.targets import predicted_classes
 
 
@@ -38,15 +38,30 @@ def split_rows(config: Config, data: Dataset) -> Rows:
     if not named_source(str(settings.source)):
         warn_of_leaks(data)
     columns, classes = data.table.columns, data.labels.levels
-    validation, test = (
-        read_labelled(path, settings, columns, classes) if isinstance(path, str) else None
-        for path in (settings.validation, settings.test)
-    )
-    if not isinstance(settings.test, str):
-        kept, held = split(data, settings.test, np.random.default_rng([config.seed, 4]))
-        if len(held):
-            data, test = data.take(kept), data.take(held)
+    validation = test = None
+    if isinstance(settings.validation, str):
+        validation = read_labelled(settings.validation, settings, columns, classes, settings.weight)
+        validation = validation.take(np.flatnonzero(validation.labels.codes >= 0))
+    if isinstance(settings.test, str):
+        test = read_labelled(settings.test, settings, columns, classes)
+        return Rows(_without_copies(data, test), validation, test)
+    kept, held = split(data, settings.test, np.random.default_rng([config.seed, 4]))
+    if len(held):
+        data, test = data.take(kept), data.take(held)
     return Rows(data, validation, test)
+
+
+def _without_copies(data: Dataset, test: Dataset) -> Dataset:
+    is_copy = copies_of(test, data)
+    if not is_copy.any():
+        return data
+    rest = data.take(np.flatnonzero(~is_copy))
+    found = f"{is_copy.sum():,} of {len(data):,} training rows are in data.test too"
+    if len(np.unique(rest.labels.codes)) < len(np.unique(data.labels.codes)):
+        warn(f"{found}, so the test score is a training score")
+        return data
+    warn(f"{found}, and are left out of training")
+    return rest
 
 
 def load_source(config: Config) -> Dataset:
@@ -76,20 +91,34 @@ def load_source(config: Config) -> Dataset:
         hint = suggest(path.name, BUNDLED + GENERATED)
         raise InputError(f"data.source: '{path.name}' is neither a file nor a dataset; {hint}")
 
-    from minnet.data.reading import read_dataset
+    from minnet.data.reading.files import read_dataset
 
     roles = {key: getattr(settings, key) for key in ("group", "time", "weight")}
     return read_dataset(name or path, settings.target, read_options(settings), **roles)
 
 
 def read_labelled(
-    path: str | Path, settings: Data, columns: tuple[Column, ...], classes: np.ndarray
+    path: str | Path,
+    settings: Data,
+    columns: tuple[Column, ...],
+    classes: np.ndarray,
+    weight: str | None = None,
 ) -> Dataset:
-    """Another file, read with the columns and classes of the training rows."""
-    from minnet.data.reading import read_dataset
+    """Another file, read as the training rows were. A label that they lack gets the code -1."""
+    from minnet.data.reading.files import read_dataset
 
-    data = read_dataset(path, settings.target, read_options(settings), columns=columns)
-    return replace(data, labels=Categories(match_labels(data.labels, classes), classes))
+    options = read_options(settings)
+    data = read_dataset(path, settings.target, options, columns=columns, weight=weight)
+    codes = find_labels(data.labels, classes)
+    if (codes < 0).all():
+        match_labels(data.labels, classes)  # It names the fault.
+    if (codes < 0).any():
+        label = data.labels.levels.tolist()[data.labels.codes[codes.argmin()]]
+        warn(
+            f"{Path(path).name} has a class that training lacks, such as {label!r}; the model gets "
+            f"all such rows wrong ({np.count_nonzero(codes < 0):,} of {len(codes):,})"
+        )
+    return replace(data, labels=Categories(codes, classes))
 
 
 def read_options(settings: Data) -> ReadOptions:
@@ -117,7 +146,7 @@ def identify(config: Config, rows: Rows) -> str:
     digest = hashlib.sha256(config.model_dump_json(exclude={"data": paths}).encode())
     for data in filter(None, rows):
         table = data.table
-        coded = (data.labels, *table.categories)
+        coded = (data.labels, *table.texts.values())
         digest.update(repr((table.columns, [column.levels.tolist() for column in coded])).encode())
         others = (table.numbers, table.dates, data.groups, data.times, data.weights)
         for array in (*others, *(column.codes for column in coded)):

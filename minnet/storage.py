@@ -1,16 +1,21 @@
 """The model file, which docs/model-format.md describes."""
 
-from dataclasses import asdict
+from dataclasses import asdict, fields
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, get_type_hints
 
 import numpy as np
 from pydantic import TypeAdapter
 
-from minnet.data.encoding import Encoder
-from minnet.data.table import Categories, Column, Table
+from minnet.data.encoding.blocks import BLOCKS
+from minnet.data.encoding.drift import Drift
+from minnet.data.encoding.encoder import Encoder
+from minnet.data.encoding.scaling import Scaler
+from minnet.data.table import Column, Table
 from minnet.errors import InputError
 from minnet.files import Arrays, read_archive, write_archive
+from minnet.migration import from_version_1
 from minnet.model import Model
 from minnet.nn.activators import ACTIVATORS, Activator
 from minnet.nn.layers import Dense, Dropout, Scale
@@ -20,20 +25,24 @@ from minnet.nn.part import Part
 
 MODEL_FILE = "model.safetensors"
 LAYERS = {"dense": Dense, "dropout": Dropout, "scale": Scale}
-ENCODER_ARRAYS = ("centre", "factor", "binned", "low", "slope", "height", "flagged", "axes", "mean")
 
 
 def save(model: Model, path: str | Path) -> None:
     encoder = model.encoder
-    arrays = {f"encoder.{name}": getattr(encoder, name) for name in ENCODER_ARRAYS}
+    arrays = {"encoder.mean": encoder.mean}
+    kinds = {kind: name for name, kind in BLOCKS.items()}
     for n, network in enumerate(model.networks):
         for i, (W, b) in enumerate(network.parameters):
             arrays |= {f"network.{n}.{i}.weights": W, f"network.{n}.{i}.biases": b}
     header = {
         "classes": model.classes.tolist(),
         "columns": [asdict(column) for column in encoder.columns],
-        "scaling": encoder.scaling,
-        "vocabularies": [list(vocabulary.items()) for vocabulary in encoder.vocabularies],
+        "scaler": _pack(encoder.scaler, "scaler", arrays),
+        "blocks": [
+            {"kind": kinds[type(block)], **_pack(block, f"block.{n}", arrays)}
+            for n, block in enumerate(encoder.blocks)
+        ],
+        "drift": _pack(encoder.drift, "drift", arrays),
         "networks": [
             {
                 "inputs": network.inputs,
@@ -63,19 +72,47 @@ def load(path: str | Path) -> Model:
         ) from None
 
 
+def _pack(value: Any, name: str, arrays: Arrays) -> dict[str, Any]:
+    """A dataclass's plain fields. Its arrays go into `arrays`."""
+    plain = {}
+    for field in fields(value):
+        item = getattr(value, field.name)
+        if isinstance(item, np.ndarray):
+            arrays[f"{name}.{field.name}"] = item
+        else:
+            plain[field.name] = item
+    return plain
+
+
+def _unpack(kind: Any, plain: dict[str, Any], name: str, arrays: Arrays) -> Any:
+    given = {}
+    for field, annotation in get_type_hints(kind).items():
+        if annotation is np.ndarray:
+            given[field] = arrays[f"{name}.{field}"]
+        else:
+            given[field] = _checker(annotation).validate_python(plain[field])
+    return kind(**given)
+
+
+@cache
+def _checker(kind: Any) -> TypeAdapter:
+    return TypeAdapter(kind)
+
+
 def _rebuild(header: dict[str, Any], arrays: Arrays) -> Model:
+    if header["version"] == 1:
+        header, arrays = from_version_1(header, arrays)
     encoder = Encoder(
-        TypeAdapter(tuple[Column, ...]).validate_python(header["columns"]),
-        header["scaling"],
-        **{name: arrays[f"encoder.{name}"] for name in ENCODER_ARRAYS},
-        vocabularies=tuple(map(dict, header["vocabularies"])),
+        _checker(tuple[Column, ...]).validate_python(header["columns"]),
+        _unpack(Scaler, header["scaler"], "scaler", arrays),
+        tuple(
+            _unpack(BLOCKS[block["kind"]], block, f"block.{n}", arrays)
+            for n, block in enumerate(header["blocks"])
+        ),
+        _unpack(Drift, header["drift"], "drift", arrays),
+        arrays["encoder.mean"],
     )
-    kinds = [column.kind for column in encoder.columns]
-    blank = (Categories(np.array([-1]), np.empty(0)),) * kinds.count("category")
-    numbers, dates = (np.zeros((1, kinds.count(kind))) for kind in ("number", "date"))
-    if len(blank) != len(encoder.vocabularies):
-        raise ValueError("its vocabularies do not match its columns")
-    encoder.encode(Table(encoder.columns, numbers, dates, blank))  # Any other mismatch shows here.
+    encoder.encode(Table.blank(encoder.columns))  # Any mismatch shows here.
     networks, classes = [], np.array(header["classes"])
     for n, described in enumerate(header["networks"]):
         layers = [_build(layer, LAYERS) for layer in described["layers"]]

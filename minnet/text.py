@@ -8,7 +8,10 @@ from typing import Any
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _FORMULA = re.compile(r"\s*[=+\-@].|[\t\r]", re.DOTALL)
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+# A sign before a number or plain words, as in -5% and -ve, names no cell and calls nothing.
+_WORD = r"[^\W\d]+"
+_NUMBER = r"(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
+_HARMLESS = re.compile(rf"[+\-@]({_WORD}|{_NUMBER} ?(%|{_WORD})?)( ({_WORD}|{_NUMBER}))*|[+\-/]+")
 
 
 def printable(value: Any) -> str:
@@ -18,7 +21,7 @@ def printable(value: Any) -> str:
 
 def cell(value: Any) -> Any:
     """With an apostrophe in front, if a spreadsheet would run it as a formula."""
-    is_formula = isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value)
+    is_formula = isinstance(value, str) and _FORMULA.match(value) and not _HARMLESS.fullmatch(value)
     return f"'{value}" if is_formula else value
 
 

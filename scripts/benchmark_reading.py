@@ -35,8 +35,8 @@ def write_table(path, rows):
 
 
 def run_minnet(task, path, sample):
-    from minnet.data.encoding import Encoder
-    from minnet.data.reading import read_chunks, read_dataset
+    from minnet.data.encoding.encoder import Encoder
+    from minnet.data.reading.files import read_chunks, read_dataset
 
     if task == "train":
         start = time.perf_counter()

@@ -56,9 +56,7 @@ def default(key, field):
 
 
 def reference():
-    from minnet.data.named import load_named
-
-    tuned = recipe.tuned(Config(), load_named("xor"))
+    tuned = recipe.tuned(Config(), recipe.Size(600, 2, 2))
     schema, lines = Config.model_json_schema(), [INTRODUCTION]
     parts = [(name.lower(), title, schema["$defs"][name]) for name, title in SECTIONS.items()]
     for section, title, part in [*parts, ("", "Top level", schema)]:

@@ -9,7 +9,6 @@ from minnet.examples import example_path
 from minnet.fitting import fit
 from minnet.runs import score
 from minnet.sources import load_rows
-from minnet.training import engines
 
 FLOORS = {"iris": 0.93, "wine": 0.96, "breast_cancer": 0.96, "digits": 0.97}
 FLOORS |= dict.fromkeys(("moons", "circles", "blobs", "xor", "spirals"), 0.95)
@@ -36,13 +35,12 @@ def test_pilots_choose_caution_for_noise_and_keep_probabilities_honest():
     assert ours < best + 0.05
 
 
-def test_pilots_choose_a_long_fit_for_a_clean_pattern_on_any_number_of_cores(monkeypatch):
+def test_pilots_choose_a_long_fit_for_a_clean_pattern_on_any_number_of_cores():
     x = np.random.default_rng(0).uniform(0, 3, (1600, 2))
     y = np.floor(x).sum(1) % 2
     results = []
     for cores in (1, 2):
-        monkeypatch.setattr(engines, "cores", lambda cores=cores: cores)
-        model = MinnetClassifier().fit(x[:600], y[:600])
+        model = MinnetClassifier(n_jobs=cores).fit(x[:600], y[:600])
         results.append(model.predict_proba(x))
     np.testing.assert_array_equal(*results)
     assert {(h.epochs, h.engine) for h in model.histories_} == {(100, "compiled")}

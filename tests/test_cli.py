@@ -89,7 +89,7 @@ def test_scaling_is_fitted_on_training_rows_only(minnet_cli, orchard, here):
     files = ("--set", "data.test=other.csv", "--set", "data.validation=other.csv")
     result = minnet_cli("train", orchard, "--target", "label", *QUICK, *files, "--json")
     assert result["test"]["rows"] == 2
-    assert minnet.load(result["run"]).encoder.centre[0] == pytest.approx(
+    assert minnet.load(result["run"]).encoder.scaler.centre[0] == pytest.approx(
         pd.read_csv(orchard)["age"].mean()
     )
 

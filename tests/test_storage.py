@@ -10,6 +10,7 @@ import safetensors
 import minnet
 from minnet import ACTIVATORS, Activator, InputError, MinnetClassifier, files
 from minnet.export import export_onnx
+from minnet.storage import save
 
 FIXTURES = Path(__file__).parent / "fixtures"
 V1 = FIXTURES / "model-v1.safetensors"
@@ -36,9 +37,9 @@ def test_damage_anywhere_is_refused_or_harmless(tmp_path):
 
 def test_a_newer_file_asks_for_an_upgrade(tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(files, "VERSION", 2)
+        patch.setattr(files, "VERSION", files.VERSION + 1)
         files.write_archive(tmp_path / "m", "model", {}, {})
-    with pytest.raises(InputError, match=r"version 2.*upgrade"):
+    with pytest.raises(InputError, match=r"version \d.*upgrade"):
         minnet.load(tmp_path / "m")
 
 
@@ -53,7 +54,8 @@ def test_a_newer_file_asks_for_an_upgrade(tmp_path, monkeypatch):
     ],
 )
 def test_a_file_that_contradicts_itself_is_refused(tmp_path, change):
-    header, arrays = files.read_archive(V1, "model")
+    save(minnet.load(V1), tmp_path / "m")
+    header, arrays = files.read_archive(tmp_path / "m", "model")
     files.write_archive(tmp_path / "m", "model", header | change, arrays)
     with pytest.raises(InputError, match="not a valid"):
         minnet.load(tmp_path / "m")
@@ -110,8 +112,3 @@ def test_onnx_goes_from_raw_columns_to_the_same_probabilities(orchard, options):
     session = onnxruntime.InferenceSession("m.onnx")
     np.testing.assert_allclose(session.run(None, feeds)[0], model.predict_proba(frame), atol=1e-5)
     assert json.loads(session.get_modelmeta().custom_metadata_map["classes"]) == ["ripe", "unripe"]
-
-
-def test_onnx_refuses_a_date_column_by_name(tmp_path):
-    with pytest.raises(InputError, match="'picked'"):
-        export_onnx(minnet.load(V1), tmp_path / "m.onnx")

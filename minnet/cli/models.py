@@ -9,7 +9,7 @@ import click
 from minnet.cli import options
 from minnet.cli.summary import MOST_ROWS, describe_scores
 from minnet.cli.terminal import note, say, say_json, table
-from minnet.errors import InputError
+from minnet.errors import InputError, warn
 
 if TYPE_CHECKING:
     from minnet.config.schema import Data
@@ -25,12 +25,17 @@ def _open(
 ) -> tuple["Model", "Data"]:
     """The model, and how to read a file for it: as in training, unless overridden."""
     from minnet.config import load_config
+    from minnet.config.idle import READING_KEYS
+    from minnet.config.section import plain
     from minnet.storage import load
 
     model = load(run)
     stored = {f"data.{key}": value for key, value in model.config["data"].items()}
     if wrong := [override for override in overrides if not override.lower().startswith("data.")]:
         raise InputError(f"--set {wrong[0]}: only data settings apply to a trained model")
+    for key in (plain(override.partition("=")[0]).split(".")[1] for override in overrides):
+        if key not in (*READING_KEYS, "missing", "target"):
+            warn(f"data.{key} has no effect on a trained model")
     return model, load_config(
         None, overrides, stored | ({"data.target": target} if target else {})
     ).data

@@ -9,7 +9,7 @@ import click
 
 from minnet.cli import options
 from minnet.cli.terminal import say, say_json, table
-from minnet.errors import InputError
+from minnet.errors import InputError, warn
 
 FORMATS = ("text", "markdown", "latex", "html", "json")
 config_argument = click.argument("source", metavar="[CONFIG]", required=False)
@@ -53,6 +53,11 @@ def explain(
 
     config = options.read_config(source or "whiteboard", target, overrides)[0]
     kind = "json" if as_json else kind or (format_of(out) if out else "text")
+    unused = {"--row": row != 1, "--weight": weight, "--digits": digits} if exercise else {}
+    for option in (name for name, is_given in unused.items() if is_given):
+        warn(f"{option} has no effect on an exercise")
+    if seed and not exercise:
+        warn("--seed has no effect without --exercise; --set seed=N changes the starting weights")
     if exercise:
         documents = minnet.exercise(seed, config if source else None)
         folder = _folder(out, "exercise")

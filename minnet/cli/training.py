@@ -60,7 +60,8 @@ def inspect(source: str, target: str | None, overrides: tuple[str, ...], as_json
         for name, span, count in zip(found.names(kind), ends, gaps, strict=True):  # type: ignore[arg-type]
             shown = span.astype("datetime64[D]") if kind == "date" else [f"{end:g}" for end in span]
             details[name], missing[name] = f"{shown[0]} to {shown[1]}", count
-    for name, column in zip(found.names("category"), found.categories, strict=True):
+    for name in found.names("category"):
+        column = found.texts[name]
         examples = ", ".join(str(level)[:20] for level in column.levels[:3])
         details[name] = f"{len(column.levels):,} values: {examples}" + ", ..." * (
             len(column.levels) > 3

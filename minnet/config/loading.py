@@ -3,6 +3,7 @@
 import io
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.nodes import MappingNode, ScalarNode
 
 from minnet import limits
+from minnet.config.idle import idle_settings
 from minnet.config.schema import Config
 from minnet.config.section import plain
 from minnet.data.named import named_source
@@ -18,6 +20,11 @@ from minnet.errors import InputError
 
 Places = dict[tuple[str, ...], str]  # where each key was set, for messages
 FILE_KEYS = ("source", "test", "validation")
+ALWAYS_WRITTEN = (
+    *(("data", key) for key in ("samples", "noise")),
+    *(("model", key) for key in ("effort", "dtype")),
+    *(("training", key) for key in ("warmup", "step_every", "step_gamma")),
+)
 # These are names and markers, so `007` and `true` stay as they were typed.
 TEXT_KEYS = ("target", "group", "time", "weight", "missing")
 
@@ -39,6 +46,7 @@ def load_config(
         settings = _read_yaml(content, str(path), places)
         if not isinstance(settings, dict):
             raise InputError(f"{path}: expected sections such as data:, model: and training:")
+        _forget_filled_in(settings)
     for key, value in [*(values or {}).items(), *map(parse_override, overrides)]:
         _assign(settings, key, value)
         keys = tuple(map(plain, key.split(".")))
@@ -77,19 +85,44 @@ def parse_config(settings: Mapping[str, Any], places: Places | None = None) -> C
 
 def with_settings(config: Config, changes: Mapping[str, Any]) -> Config:
     """A copy with some dotted keys changed, such as `{"model.hidden.0.units": 32}`."""
-    settings = config.model_dump()
+    settings = config.model_dump(exclude_unset=True)
     for key, value in changes.items():
         _assign(settings, key, value)
     return parse_config(settings)
 
 
-def dump_config(config: Config, **options: Any) -> str:
-    """As YAML. A setting that is null, and so does not apply, is left out."""
+def dump_config(config: Config) -> str:
+    """As YAML, without the settings that do not apply."""
+    settings = config.model_dump(exclude_none=True)
+    _remove(settings, idle_settings(parse_config(settings)))
     yaml, text = YAML(typ="safe", pure=True), io.StringIO()
     yaml.default_flow_style = False
     yaml.representer.sort_base_mapping_type_on_output = False
-    yaml.dump(config.model_dump(exclude_none=True, **options), text)
+    yaml.dump(settings, text)
     return text.getvalue()
+
+
+def without_idle(config: Config) -> Config:
+    """The config without the settings that have no effect."""
+    settings, idle = config.model_dump(exclude_unset=True), idle_settings(config)
+    _remove(settings, idle)
+    return parse_config(settings) if idle else config
+
+
+def _forget_filled_in(settings: dict[str, Any]) -> None:
+    """Release 0.1.0 wrote every setting into a run's config, needed or not."""
+    with suppress(InputError, LookupError, TypeError):  # Any fault is reported later, by line.
+        if all(key in settings[section] for section, key in ALWAYS_WRITTEN):
+            _remove(settings, idle_settings(parse_config(settings)))
+
+
+def _remove(settings: dict[str, Any], keys: Iterable[str]) -> None:
+    for key in keys:
+        *path, name = key.split(".")
+        section: Any = settings
+        for part in path:
+            section = section[int(part) if part.isdecimal() else part]
+        del section[name]
 
 
 def _assign(settings: Any, key: str, value: Any) -> None:

@@ -18,13 +18,11 @@ def warn_of_leaks(dataset: Dataset) -> None:
     baseline = len(labels) - np.bincount(labels).max()
     if baseline < 15:  # so few rows outside one class can line up by chance
         return
-    names = table.names("number") + table.names("date") + table.names("category")
-    columns = [*table.numbers.T, *table.dates.T, *(column.codes for column in table.categories)]
-    ordered = len(names) - len(table.categories)
+    categories = set(table.names("category"))
     leaks = [
         repr(name)
-        for place, (name, values) in enumerate(zip(names, columns, strict=True))
-        if _mistakes(values, labels, place < ordered) <= TOLERANCE * baseline
+        for name, values in table.by_column().items()
+        if _mistakes(values, labels, name not in categories) <= TOLERANCE * baseline
     ]
     if leaks:
         more = f" (and so {'does' if len(leaks) == 2 else 'do'} {', '.join(leaks[1:6])})"

@@ -50,7 +50,7 @@ def load_named(name: str, samples: int = 600, noise: float = 0.1, seed: int = 0)
         names, classes, note = ["x1", "x2"], np.unique(y), f"generated {name}, with noise {noise:g}"
     columns = tuple(Column(str(column), "number") for column in names)
     levels, places = np.unique(classes, return_inverse=True)
-    table = Table(columns, x, np.empty((len(x), 0)), ())
+    table = Table(columns, x, np.empty((len(x), 0)), {})
     return Dataset(table, Categories(places[y], levels), notes=(note,))
 
 

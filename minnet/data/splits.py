@@ -1,10 +1,11 @@
-"""Splitting a dataset in the way its rows call for: by time, by group, or else by class."""
+"""Splitting rows by time, by group, or else by class. Copies of a row stay on one side."""
 
 import numpy as np
 
-from minnet.data.table import Dataset
+from minnet.data.copies import find_copies
+from minnet.data.spelling import Lookup
+from minnet.data.table import Dataset, Table
 from minnet.errors import InputError
-from minnet.training.splits import deal_folds, hold_out
 
 Split = tuple[np.ndarray, np.ndarray]  # (kept rows, held-out rows)
 
@@ -16,31 +17,97 @@ def split(data: Dataset, share: float, rng: np.random.Generator) -> Split:
         moments, place = np.unique(data.times, return_inverse=True)
         return _sides(_last_units(place, share, len(moments), "time"))
     if data.groups is not None:
-        groups, place = np.unique(data.groups, return_inverse=True)
+        groups, place = np.unique(_whole_groups(data), return_inverse=True)
         return _sides(_last_units(rng.permutation(len(groups))[place], share, len(groups), "group"))
-    return hold_out(data.labels.codes, share, rng)
+    return hold_out(data.labels.codes, _originals(data), share, rng)
+
+
+def hold_out(
+    labels: np.ndarray, originals: np.ndarray, share: float, rng: np.random.Generator
+) -> Split:
+    """A class of two different rows or more is on both sides. A copy goes with its original."""
+    if not 0 < share < 1:
+        raise InputError(f"the share of rows to hold out must be between 0 and 1, not {share}")
+    order = _shuffle_within_classes(labels, originals, rng)
+    classes = labels[order]
+    rank = np.arange(len(order)) - np.searchsorted(classes, classes)
+    counts = np.bincount(classes)
+    quota = np.minimum(np.maximum(np.round(counts * share), 1), counts - 1)
+    held = np.zeros(len(labels), bool)
+    held[order] = rank < quota[classes]
+    return _sides(held[originals])
 
 
 def folds(data: Dataset, count: int, rng: np.random.Generator) -> list[Split]:
     """`count` splits with no held-out row in common; with times, each tests on later rows."""
     if data.times is not None:
         before = np.searchsorted(np.sort(data.times), data.times)
-        block = before * (count + 1) // len(data)
+        period = before * (count + 1) // len(data)
         splits = [
-            (np.flatnonzero(block <= i), np.flatnonzero(block == i + 1)) for i in range(count)
+            (np.flatnonzero(period <= i), np.flatnonzero(period == i + 1)) for i in range(count)
         ]
     else:
-        by_class = data.groups is None
-        fold = (
-            deal_folds(data.labels.codes, count, rng)
-            if by_class
-            else _deal_groups(data, count, rng)
-        )
+        deal = _deal_rows if data.groups is None else _deal_groups
+        fold = deal(data, count, rng)
         splits = [_sides(fold == i) for i in range(count)]
     if not all(len(kept) and len(held) for kept, held in splits):
         unit = "times" if data.times is not None else "rows" if data.groups is None else "groups"
         raise InputError(f"there are too few different {unit} for {count} folds")
     return splits
+
+
+def copies_of(held: Dataset, data: Dataset) -> np.ndarray:
+    """Which rows of `data` are copies of one in `held`, which was read with the same columns."""
+    ours, theirs = data.table, held.table
+    numbers = [np.concatenate(pair) for pair in zip(_numbers(theirs), _numbers(ours), strict=True)]
+    categories = []
+    for name, text in ours.texts.items():
+        known, other = Lookup(text.levels), theirs.texts[name]
+        codes = np.array([known.find(level) for level in other.levels], int)
+        codes[codes < 0] = len(text.levels)  # a value that `data` lacks
+        categories.append(np.concatenate([np.append(codes, -1)[other.codes], text.codes]))
+    labels = np.concatenate([held.labels.codes, data.labels.codes])
+    return find_copies(numbers, categories, labels)[len(held) :] < len(held)
+
+
+def _numbers(table: Table) -> list[np.ndarray]:
+    return [*table.numbers.T, *table.dates.T]
+
+
+def _originals(data: Dataset) -> np.ndarray:
+    categories = [text.codes for text in data.table.texts.values()]
+    return find_copies(_numbers(data.table), categories, data.labels.codes)
+
+
+def _whole_groups(data: Dataset) -> np.ndarray:
+    """The rows' groups, with those joined that hold copies of one row."""
+    assert data.groups is not None
+    groups, others = data.groups, data.groups[_originals(data)]
+    if (groups == others).all():
+        return groups
+    from scipy.sparse import coo_array, csgraph
+
+    links = coo_array((np.ones(len(groups)), (groups, others)), shape=(groups.max() + 1,) * 2)
+    return csgraph.connected_components(links, directed=False)[1][groups]
+
+
+def _shuffle_within_classes(
+    labels: np.ndarray, originals: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """The rows that are no copies, sorted by class."""
+    rows = np.flatnonzero(originals == np.arange(len(labels)))
+    shuffled = rows[rng.permutation(len(rows))]
+    return shuffled[np.argsort(labels[shuffled], kind="stable")]
+
+
+def _deal_rows(data: Dataset, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Each row's fold. A class's only row gets -1: it is never held out."""
+    labels, originals = data.labels.codes, _originals(data)
+    order = _shuffle_within_classes(labels, originals, rng)
+    order = order[np.bincount(labels[order])[labels[order]] > 1]
+    fold = np.full(len(labels), -1)
+    fold[order] = np.arange(len(order)) % count
+    return fold[originals]
 
 
 def _sides(held: np.ndarray) -> Split:
@@ -57,8 +124,7 @@ def _last_units(place: np.ndarray, share: float, units: int, role: str) -> np.nd
 
 def _deal_groups(data: Dataset, count: int, rng: np.random.Generator) -> np.ndarray:
     """Largest group first, each to the fold that has the fewest rows of its commonest class."""
-    assert data.groups is not None
-    _, place = np.unique(data.groups, return_inverse=True)
+    _, place = np.unique(_whole_groups(data), return_inverse=True)
     classes = len(data.labels.levels)
     pairs, rows = np.unique(place * classes + data.labels.codes, return_counts=True)
     commonest, sizes = np.empty(place.max() + 1, int), np.bincount(place)

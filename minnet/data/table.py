@@ -34,12 +34,16 @@ class Column:
     day_first: bool | None = None  # the order seen in training, which settles a later 01/02/2024
     date_format: str = ""  # the user's own
     missing: tuple[str, ...] = ()  # the user's own markers
-    numerals: tuple[str, ...] = ()  # categories such as 00417, which may come back as numbers
+    thousands: bool = False  # whether training saw thousands marks
+    notations: tuple[str, ...] = ()  # such as "%", "$", "zoned" or "" for none; commonest first
+    words: tuple[str, ...] = ()  # frequent ones among numbers or dates, and signs such as <
+    slips: int = 0  # how many other words training took for missing values
+    unit: str = ""  # what stood below the header
+    encoding: str = ""  # the training file's, unless that was Unicode
 
-    def __post_init__(self) -> None:
-        # JSON gives tuples back as lists.
-        object.__setattr__(self, "missing", tuple(self.missing))
-        object.__setattr__(self, "numerals", tuple(self.numerals))
+    @property
+    def has_text(self) -> bool:
+        return self.kind == "category" or bool(self.words)
 
 
 @dataclass(frozen=True)
@@ -47,7 +51,7 @@ class Categories:
     """A column of repeated values: row i holds `levels[codes[i]]`, or nothing if its code is -1."""
 
     codes: np.ndarray
-    levels: np.ndarray  # sorted
+    levels: np.ndarray
 
     def take(self, rows: np.ndarray | slice) -> "Categories":
         return Categories(self.codes[rows], self.levels)
@@ -60,7 +64,17 @@ class Table:
     columns: tuple[Column, ...]
     numbers: np.ndarray  # (rows, number columns); NaN where missing, never infinite
     dates: np.ndarray  # (rows, date columns); days since 1970, NaN where missing
-    categories: tuple[Categories, ...]  # their levels are text
+    texts: dict[str, Categories]  # by name: each category column, and the words of any other
+
+    @classmethod
+    def blank(cls, columns: tuple[Column, ...]) -> "Table":
+        """One row in which everything is missing."""
+        kinds = [column.kind for column in columns]
+        numbers = np.full((1, kinds.count("number")), np.nan)
+        dates = np.full((1, kinds.count("date")), np.nan)
+        nothing = Categories(np.array([-1]), np.empty(0, object))
+        texts = {column.name: nothing for column in columns if column.has_text}
+        return cls(columns, numbers, dates, texts)
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -69,8 +83,15 @@ class Table:
         return [column.name for column in self.columns if column.kind == kind]
 
     def take(self, rows: np.ndarray | slice) -> "Table":
-        categories = tuple(column.take(rows) for column in self.categories)
-        return Table(self.columns, self.numbers[rows], self.dates[rows], categories)
+        texts = {name: text.take(rows) for name, text in self.texts.items()}
+        return Table(self.columns, self.numbers[rows], self.dates[rows], texts)
+
+    def by_column(self) -> dict[str, np.ndarray]:
+        """Each column that is used, with a number or a code for every row."""
+        values = {name: text.codes for name, text in self.texts.items()}
+        values.update(zip(self.names("number"), self.numbers.T, strict=True))
+        values.update(zip(self.names("date"), self.dates.T, strict=True))
+        return values
 
 
 @dataclass(frozen=True)

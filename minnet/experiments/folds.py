@@ -7,12 +7,12 @@ import numpy as np
 
 from minnet import fitting
 from minnet.config import Config
+from minnet.cores import one_blas_thread
 from minnet.data.splits import Split
 from minnet.errors import DivergenceError
 from minnet.metrics import measure
 from minnet.nn.arrays import Array
 from minnet.sources import Rows
-from minnet.training.engines import one_blas_thread
 
 Place = tuple[int, int]  # the trial's number and the fold's
 Outcome = dict[str, Any]  # plain data: a place, with either an error or scores and curves
@@ -44,7 +44,7 @@ def encode_fold(config: Config, split: Split, rows: Rows) -> Fold:
 def run_fold(
     place: Place, config: Config, fold: Fold, progress: Callable[[float], None] = lambda done: None
 ) -> Outcome:
-    hooks = fitting.Hooks(progress=progress, parallel=False)
+    hooks = fitting.Hooks(progress=progress, cores=1, shards=False)
     try:
         with one_blas_thread(), np.errstate(all="ignore"):
             fit = fitting.fit_encoded(config, fold.encoded, hooks)

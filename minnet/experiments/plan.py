@@ -10,6 +10,7 @@ import numpy as np
 
 from minnet import fitting, recipe
 from minnet.config import Config, load_config, with_settings
+from minnet.config.idle import warn_of_idle
 from minnet.config.sweep import Sweep
 from minnet.data.splits import Split, folds
 from minnet.errors import InputError
@@ -59,8 +60,9 @@ def make_plan(config: Config, sweep: Sweep, settings: list[Settings]) -> Plan:
     if config.data.x is not None:
         raise InputError("inline data is never split, so it has no folds; name a data.source")
     # Loading makes paths absolute, so that the best config trains from any folder.
-    base = load_config(None, values=config.model_dump(exclude={"sweep"}))
+    base = load_config(None, values=config.model_dump(exclude={"sweep"}, exclude_unset=True))
     configs = [_configure(base, each) for each in settings]
+    warn_of_idle(configs)
     rows = load_rows(base)
     readings = {base.data.model_dump_json(include=READING_KEYS): rows}
     trials = []
@@ -69,7 +71,9 @@ def make_plan(config: Config, sweep: Sweep, settings: list[Settings]) -> Plan:
             readings[reading] = _read_again(changed.model_copy(update={"seed": base.seed}), rows)
         own = readings[reading]
         with _blaming(each):
-            trials.append(Trial(each, changed, recipe.resolve(changed, own.train), own))
+            trials.append(
+                Trial(each, changed, recipe.resolve(changed, recipe.Size.of(own.train)), own)
+            )
     rng = np.random.default_rng([base.seed, 6])
     splits = [split for _ in range(sweep.repeats) for split in folds(rows.train, sweep.folds, rng)]
     return _choose_engine(trials, splits)

@@ -12,7 +12,9 @@ import numpy as np
 
 from minnet import fitting, folders, runs
 from minnet.config import Config, dump_config
+from minnet.config.loading import without_idle
 from minnet.config.sweep import Sweep
+from minnet.cores import count_cores
 from minnet.errors import DivergenceError, InputError, warn
 from minnet.experiments import workers
 from minnet.experiments.folds import CURVES, Outcome, Place
@@ -22,7 +24,6 @@ from minnet.experiments.search import list_settings, spell
 from minnet.files import write_atomically
 from minnet.sources import identify
 from minnet.text import to_csv
-from minnet.training.engines import cores
 
 Results = dict[str, Any]
 Writer = Callable[[Path, Plan, list[list[Outcome]]], Results]
@@ -88,12 +89,14 @@ def conduct(
     scheduler: the address of a Dask scheduler, to run them on its workers instead.
     progress: called with the share of the fits that is done.
     """
+    if jobs and scheduler:
+        warn("jobs has no effect with a scheduler, whose workers decide how many fits run at once")
     readings = {id(trial.rows): trial.rows for trial in plan.trials}.values()
     job = [identify(config, rows) for rows in readings], [trial.settings for trial in plan.trials]
     digest = hashlib.sha256(repr(job).encode()).hexdigest()
     with folders.claim(name, digest, Path(out) if out else None, resume) as folder:
         if not folders.is_finished(folder):
-            outcomes = _gather(plan, folder / JOURNAL, jobs or cores(), scheduler, progress)
+            outcomes = _gather(plan, folder / JOURNAL, jobs or count_cores(), scheduler, progress)
             size = {"rows": len(plan.trials[0].rows.train), "folds": len(plan.splits)}
             results = size | write(folder, plan, outcomes)
             write_atomically(folder / "folds.csv", _folds_csv(outcomes))
@@ -133,7 +136,7 @@ def _gather(
 def _test_winner(folder: Path, winner: Trial, seed: int) -> Results | None:
     """Write the best config, and score it on the test rows just as `minnet train` would."""
     # The seed picks the test rows too, so a swept one must not replace it.
-    config, rows = winner.config.model_copy(update={"seed": seed}), winner.rows
+    config, rows = without_idle(winner.config.model_copy(update={"seed": seed})), winner.rows
     write_atomically(folder / "best.yaml", dump_config(config))
     if rows.test is None:
         return None

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from minnet.data.encoding import Encoder
+from minnet.data.encoding.encoder import Encoder
 from minnet.data.table import Dataset
 from minnet.model import Model, class_probabilities
 from minnet.nn.arrays import Array
@@ -28,7 +28,7 @@ class Film:
     @staticmethod
     def suits(data: Dataset) -> bool:
         table = data.table
-        return table.numbers.shape[1] == 2 and not (table.dates.shape[1] or table.categories)
+        return table.numbers.shape[1] == 2 and not (table.dates.shape[1] or table.texts)
 
     def record(self, encoder: Encoder, network: Network, history: History) -> None:
         if history.epochs >= 1.2 * next(reversed(self.frames), 0):

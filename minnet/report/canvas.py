@@ -1,10 +1,12 @@
 """The look that all figures share. None touches pyplot, so no backend or display is involved."""
 
 import io
+import os
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from matplotlib import font_manager, rc_context
+from matplotlib import font_manager, get_data_path, rc_context
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
@@ -28,6 +30,13 @@ _STYLE: Any = {
 class Picture(Figure):
     """A figure that shows itself in a notebook."""
 
+    def draw(self, renderer: Any) -> None:
+        for text in self.findobj(Text):
+            if not text.get_text().isascii():
+                spares, _ = _find_fonts(text.get_text())
+                text.set_fontfamily(list(dict.fromkeys([*text.get_fontfamily(), *spares])))
+        super().draw(renderer)
+
     def _repr_png_(self) -> bytes:
         return render(self, dpi=100)
 
@@ -48,13 +57,13 @@ def label(value: Any, longest: int = 28) -> str:
     """Users' text, shortened, with no dollar sign left to start a formula."""
     text = printable(value)
     text = text if len(text) <= longest else text[: longest // 2] + "…" + text[1 - longest // 2 :]
+    if not text.isascii():  # A letter that no font has would be drawn as an empty box.
+        _, missing = _find_fonts(text)
+        text = "".join(f"[U+{ord(c):X}]" if c in missing else c for c in text)
     return text.replace("$", r"\$")
 
 
 def render(figure: Figure, kind: str = "png", dpi: int = 150) -> bytes:
-    for text in figure.findobj(Text):
-        if not text.get_text().isascii():
-            _find_glyphs(text)
     content = io.BytesIO()
     options = {"pil_kwargs": {"compress_level": 3}} if kind == "png" else {}
     figure.savefig(content, format=kind, dpi=dpi, **options)  # type: ignore[arg-type]
@@ -66,14 +75,23 @@ def save(figure: Figure, path: str | Path) -> None:
     write_atomically(path, render(figure, path.suffix[1:].lower() or "png"))
 
 
-def _find_glyphs(text: Text) -> None:
-    """Add installed fonts for letters that the usual one lacks; with none, show their codes."""
-    families, missing = list(text.get_fontfamily()), set(text.get_text()) - {"\n"}
-    usual = font_manager.FontEntry(font_manager.findfont(text.get_fontproperties()))
+@lru_cache(maxsize=1000)
+def _find_fonts(text: str) -> tuple[tuple[str, ...], set[str]]:
+    """Installed fonts for the letters that the usual one lacks, and the letters that none has."""
+    families, missing = [], set(text) - {"\n"}
+    usual = font_manager.FontEntry(font_manager.findfont(font_manager.FontProperties()))
     for entry in [usual, *font_manager.fontManager.ttflist]:
-        if missing and "Last Resort" not in entry.name and Path(entry.fname).exists():
-            font = font_manager.get_font(entry.fname)
-            if found := {letter for letter in missing if font.get_char_index(ord(letter))}:
-                families, missing = families + [entry.name] * bool(entry.name), missing - found
-    text.set_fontfamily(families)
-    text.set_text("".join(f"[U+{ord(c):X}]" if c in missing else c for c in text.get_text()))
+        if not missing or "Last Resort" in entry.name or not _is_usable(entry):
+            continue
+        font = font_manager.get_font(entry.fname)
+        if found := {letter for letter in missing if font.get_char_index(ord(letter))}:
+            families.append(entry.name)
+            missing -= found
+    return tuple(filter(None, families)), missing
+
+
+def _is_usable(entry: font_manager.FontEntry) -> bool:
+    """matplotlib's list of fonts may be stale, or hold those that it is told to ignore."""
+    if os.environ.get("MPL_IGNORE_SYSTEM_FONTS") and entry.name:
+        return Path(entry.fname).is_relative_to(get_data_path())
+    return Path(entry.fname).exists()

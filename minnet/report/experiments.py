@@ -10,10 +10,13 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, NullLocator
 
 from minnet.report.canvas import COLOURS, label, new_figure
+from minnet.report.figures import explain_curves
 
 Curves = Mapping[str, Sequence[Sequence[float]]]  # for each of SIDES, one curve per network
 SIDES = {"loss": "training", "validation_loss": "validation"}
+MEASURED = {"loss": "with", "validation_loss": "without"}
 VERDICTS = {"tie": ("ties with the best", COLOURS[0]), "worse": ("worse", COLOURS[7])}
+ANY_HANDICAPS = "any dropout and label smoothing"
 MOST_OVERLAID = 6
 MOST_TICKS = 12
 
@@ -25,6 +28,8 @@ def plot_folds(curves: Curves, title: str) -> Figure:
     _scale_loss([axes])
     axes.set_title(title, size=14)
     axes.legend(frameon=False, fontsize=11, loc="upper right", title="mean and range")
+    if any(curves["validation_loss"]):
+        explain_curves(figure, ANY_HANDICAPS)
     return figure
 
 
@@ -40,7 +45,7 @@ def plot_overlay(named: Mapping[str, Curves], title: str, legend: str = "") -> F
         lines.append(Line2D([], [], lw=2, **style))
         for axes, side in zip(panels, sides, strict=True):
             _band(axes, curves[side], 0.08, **style)
-            axes.set_title(SIDES[side])
+            axes.set_title(f"{SIDES[side]}, {MEASURED[side]} {ANY_HANDICAPS}", size=11)
     _scale_loss(panels)
     names = [f" {label(name, 56)}" for name in named]
     heading = label(legend, 110)

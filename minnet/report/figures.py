@@ -53,10 +53,24 @@ def plot_loss(histories: History | Sequence[History], title: str = "") -> Figure
     axes.set_title(f"{label(title) + ': loss' if title else 'Loss'} by epoch{each}", size=14)
     place = {"loc": "upper left", "bbox_to_anchor": (1, 1)} if several else {"loc": "best"}
     axes.legend(key.values(), key, frameon=False, fontsize=11, **place)
+    if any(history.validation_loss for history in histories):
+        explain_curves(figure, max((history.handicaps for history in histories), key=len))
     return figure
 
 
-def plot_confusion(confusion: Any, classes: Array, title: str = "") -> Figure:
+def explain_curves(figure: Figure, handicaps: str) -> None:
+    """Say why the validation loss may lie below the training loss."""
+    during = f", with {handicaps}" if handicaps else ""
+    after = ", without, and so may be lower" if handicaps else ""
+    figure.supxlabel(
+        f"The training loss is a mean over each epoch's steps{during}.\n"
+        f"The validation loss is taken at the epoch's end{after}.",
+        size=10,
+        color="0.3",
+    )
+
+
+def plot_confusion(confusion: Any, classes: Sequence[Any] | Array, title: str = "") -> Figure:
     """Counts of rows by true and predicted class, shaded by their share of the true class."""
     counts = np.asarray(confusion)
     size, shares = len(counts), counts / counts.sum(1, keepdims=True).clip(1)
@@ -88,7 +102,7 @@ def plot_roc(labels: Array, probabilities: Array, classes: Array) -> Figure:
     from sklearn.metrics import auc, roc_curve
 
     figure, axes = _unit_square("ROC curve", "false positive rate", "true positive rate")
-    counts = np.bincount(labels, minlength=len(classes))
+    counts = np.bincount(labels[labels >= 0], minlength=len(classes))
     lines, names = [], []
     for k in [1] if len(classes) == 2 else np.argsort(-counts, kind="stable")[:MOST_CURVES]:
         if 0 < counts[k] < len(labels):

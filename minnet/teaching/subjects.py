@@ -35,7 +35,7 @@ def set_up(config: ConfigLike, row: int | None = None, sample: int = 8) -> Setup
     rows = sources.split_rows(config, source)
     if row is not None and not 1 <= row <= len(source):
         raise InputError(f"there is no row {row}: the rows count from 1 to {len(source):,}")
-    config = recipe.resolve(config, rows.train)
+    config = recipe.resolve(config, recipe.Size.of(rows.train))
     task = fitting.Task(config, fitting.encode(config, rows.train, rows.validation), 0)
     shuffled = np.random.default_rng(config.seed).permutation(len(source))
     chosen = shuffled[:sample] if row is None else np.array([row - 1])

@@ -1,19 +1,22 @@
 """Which engine runs a job, and on how many cores. The job alone decides what is computed."""
 
-import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
-from functools import cache, partial
+from contextlib import ExitStack, suppress
+from functools import partial
 from typing import Any
 
+import numpy as np
+
+from minnet.cores import one_blas_thread
 from minnet.errors import InputError, suggest
 from minnet.nn.layers import Dropout
 from minnet.nn.network import Network
 from minnet.training import steps
 
 ENGINES = ("auto", "numpy", "compiled")
+NUMPY_SHARED_SIZE = 100_000  # parameters
 COMPILE_SECONDS = 6.0
 LOAD_SECONDS = 1.2  # to import Numba and load code that is already compiled, with a margin
 
@@ -39,39 +42,26 @@ def count_shards(network: Network, batch_size: int) -> int:
     return min(max(batch_size // 512, 1), 4) * 2
 
 
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def on_every_core(function: Callable[[int], None], starts: range) -> None:
-    """Call a function for each block of rows. A few blocks are not worth a thread."""
-    if len(starts) < 4:
-        for start in starts:
-            function(start)
-        return
-    with one_blas_thread(), ThreadPoolExecutor(cores()) as pool:
-        list(pool.map(function, starts))
-
-
 class Engine:
     """Runs the stretches of one job, in order."""
 
-    def __init__(self, name: str, job: steps.Job, sample: steps.Stretch, parallel: bool) -> None:
-        kernel, self.shards = None, len(job.gradients)
+    def __init__(self, name: str, job: steps.Job, sample: steps.Stretch, cores: int) -> None:
+        kernel, shards = None, len(job.gradients)
         if name == "compiled":
             from minnet.training import bridge
 
             kernel = bridge.compiled(job, sample)
         self.name = "compiled" if kernel else "numpy"
-        self.kernel = kernel or partial(steps.run, job)
-        self.workers = min(self.shards, cores()) if kernel else 1
+        self.kernel = kernel or partial(_run_on_numpy, job)
+        # On NumPy, threads queue for the interpreter, unless most of the work is inside BLAS.
+        is_shared = kernel or len(job.flat) > NUMPY_SHARED_SIZE
+        self.workers = min(shards, cores) if is_shared else 1
         # With a core to spare, one stretch can run while the last is scored and the next planned.
-        self.overlaps = bool(kernel) and parallel and self.workers < cores()
+        self.overlaps = bool(kernel) and self.workers < cores
 
     def __enter__(self) -> "Engine":
         self._exit = ExitStack()
-        if self.name == "compiled" or self.shards == 1:
-            self._exit.enter_context(one_blas_thread(self.name == "compiled"))
+        self._exit.enter_context(one_blas_thread(self.name == "compiled"))
         self._helpers = self._exit.enter_context(ThreadPoolExecutor(self.workers))
         self._ahead = self._exit.enter_context(ThreadPoolExecutor(1))
         return self
@@ -97,11 +87,18 @@ class Engine:
         return list(map(function, pieces) if alone else self._helpers.map(function, pieces))
 
     def _run(self, stretch: steps.Stretch) -> steps.Stretch:
+        barrier = threading.Barrier(self.workers)
+        shared = stretch if self.name == "compiled" else stretch._replace(gate=barrier)
+
+        def release() -> None:
+            stretch.gate[1] = 1
+            barrier.abort()
+
         def work(worker: int) -> None:
             try:
-                self.kernel(stretch, worker, self.workers)
+                self.kernel(shared, worker, self.workers)
             except BaseException:
-                stretch.gate[1] = 1  # The others must not wait for this one.
+                release()  # The others must not wait for this one.
                 raise
 
         try:
@@ -110,47 +107,11 @@ class Engine:
             for other in others:
                 other.result()
         finally:
-            stretch.gate[1] = 1
+            release()
         return stretch
 
 
-_lock = threading.Lock()
-_undo, _users = ExitStack(), 0
-
-
-@contextmanager
-def one_blas_thread(compiled: bool = False) -> Iterator[None]:
-    """BLAS's threads would fight ours for the cores, and their number can change a result."""
-    global _users
-    with _controlling_blas():
-        _undo.enter_context(blas_libraries(compiled).limit(limits=1))
-        _users += 1
-    try:
-        yield
-    finally:
-        # The setting is global, so it is put back by whichever thread leaves last.
-        with _controlling_blas():
-            _users -= 1
-            if not _users:
-                _undo.close()
-
-
-@contextmanager
-def _controlling_blas() -> Iterator[None]:
-    """threadpoolctl ignores every thread but the first that set a limit. We take turns instead."""
-    from threadpoolctl import OpenBLASController
-
-    with _lock:
-        OpenBLASController.clear_controlling_thread(force=True)
-        yield
-        OpenBLASController.clear_controlling_thread()
-
-
-@cache
-def blas_libraries(compiled: bool) -> Any:
-    """The loaded BLAS libraries, which are slow to find. Compiled code uses SciPy's."""
-    from threadpoolctl import ThreadpoolController
-
-    if compiled:
-        import scipy.linalg.cython_blas  # noqa: F401
-    return ThreadpoolController().select(user_api="blas")
+@np.errstate(all="ignore")  # Overflow is reported once, as divergence.
+def _run_on_numpy(job: steps.Job, stretch: steps.Stretch, worker: int, workers: int) -> None:
+    with suppress(threading.BrokenBarrierError):  # The worker that broke it has the real error.
+        steps.run(job, stretch, worker, workers)

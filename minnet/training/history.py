@@ -20,6 +20,7 @@ class History:
     best_epoch: int | None = None  # counted from 1: the epoch whose weights early stopping kept
     stopped: str = ""  # why
     engine: str = ""
+    handicaps: str = ""  # what only the training figures bear, such as "dropout"
 
     @property
     def epochs(self) -> int:

@@ -22,6 +22,21 @@ class TrainingState:
     first_loss: float | None = None  # before any update: the yardstick for divergence
     best_score: float = np.inf
     best: Array | None = None  # the parameters that early stopping will return
+    latest: Array | None = None  # those that training had reached when it returned the best
+
+    def hand_over(self, network: Network) -> None:
+        """Leave the network with its best weights, and remember where training really was."""
+        if self.best is not None:
+            self.latest = network.flat.copy()
+            network.flat[:] = self.best
+
+    def take_up(self, network: Network, patience: int | None) -> None:
+        """Undo `hand_over`, unless the caller has since set weights of their own."""
+        if self.latest is not None and (network.flat == self.best).all():
+            network.flat[:] = self.latest
+        self.latest = None
+        if patience is None:
+            self.best, self.best_score, self.history.best_epoch = None, np.inf, None
 
     def save(self, path: Path, network: Network, run: str) -> None:
         """`run` identifies the data and the settings, which must be the same on loading."""
@@ -29,11 +44,12 @@ class TrainingState:
         if self.best is not None:
             arrays["best"] = self.best
         header = {**vars(self), "history": vars(self.history), "run": run}
-        header.update(memory=len(self.memory), best=None)
+        header.update(memory=len(self.memory), best=None, latest=None)
         write_archive(path, "checkpoint", header, arrays)
 
     def load(self, path: Path, network: Network, run: str) -> None:
         header, arrays = read_archive(path, "checkpoint")
+        del header["version"]
         if header.pop("run") != run:
             raise InputError(
                 f"cannot resume from {path}: the data, the network or the settings have changed"

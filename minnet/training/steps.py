@@ -1,7 +1,7 @@
 """The training loop. NumPy runs it as it stands, and Numba compiles it as it stands."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -44,7 +44,7 @@ class Stretch(NamedTuple):
     edges: Array  # step i takes rows[edges[i] : edges[i + 1]]
     rates: Array
     ends: Array  # the epoch of this stretch that each step ends, or -1
-    gate: Array  # where workers wait for each other
+    gate: Any  # where workers wait for each other
     # The results:
     z: Array  # the last layer's z for each row visited
     sizes: Array  # at each epoch's end, each layer's gradient size,
@@ -142,5 +142,7 @@ def update(
         slot[:] = values
 
 
-def wait(gate: Array, workers: int) -> None:
-    """Wait until every worker is here. The NumPy engine has only one."""
+def wait(gate: Any, workers: int) -> None:
+    """Wait until every worker is here."""
+    if workers > 1:
+        gate.wait()

@@ -11,14 +11,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from minnet import limits
-from minnet.errors import InputError, suggest
+from minnet.cores import count_cores
+from minnet.data.copies import find_copies
+from minnet.data.splits import hold_out
+from minnet.errors import InputError, suggest, warn
 from minnet.nn.network import Network
-from minnet.nn.optimizers import Adam, Optimizer
+from minnet.nn.optimizers import SGD, Adam, Optimizer
 from minnet.nn.schedules import Constant, Schedule
 from minnet.training import engines
 from minnet.training.examples import ClassWeight, Examples, weigh_classes
 from minnet.training.history import History
-from minnet.training.splits import hold_out
 from minnet.training.state import TrainingState
 from minnet.training.trainer import Settings, Trainer
 
@@ -51,6 +53,7 @@ def train(
     checkpoint: str | Path | None = None,
     state: TrainingState | None = None,
     parallel: bool = True,
+    _shards: bool = True,
 ) -> History:
     """Train `network` in place. Nothing is scaled, split, decayed or scheduled unless asked for.
 
@@ -73,6 +76,10 @@ def train(
     _check(epochs, batch_size, patience, label_smoothing, l2, clip, monitor)
     if patience is not None and held_out is None:
         raise InputError("early stopping needs validation rows: pass validation=0.1, or (x, y)")
+    if patience is None and monitor != "loss":
+        warn("monitor has no effect without patience")
+    if isinstance(optimizer, SGD) and optimizer.nesterov and not optimizer.momentum:
+        warn("nesterov has no effect without momentum")
     batch_size = min(batch_size, rows)
     settings = Settings(
         optimizer or Adam(),
@@ -86,7 +93,7 @@ def train(
         clip,
         patience,
         monitor,
-        shards=engines.count_shards(network, batch_size) if parallel else 1,
+        shards=engines.count_shards(network, batch_size) if _shards else 1,
     )
     engine = engines.choose_engine(engine, engines.seconds_saved(network, rows, batch_size, epochs))
 
@@ -96,15 +103,18 @@ def train(
         if checkpoint.exists():
             state.load(checkpoint, network, identity)
     trainer, history = Trainer(network, examples, held_out, settings, state), state.history
-    if not history.stopped.startswith("validation"):
-        history.stopped = ""
+    state.take_up(network, patience)
+    history.stopped = trainer.out_of_patience()
+    history.handicaps = trainer.handicaps()
     at_once, saved = 1 if callback else trainer.epochs_per_advance, time.monotonic()
 
-    with engines.Engine(engine, trainer.job, trainer.sample(), parallel) as running:
+    with engines.Engine(
+        engine, trainer.job, trainer.sample(), count_cores() if parallel else 1
+    ) as running:
         history.engine = running.name
         while history.epochs < epochs and not history.stopped:
             with np.errstate(all="ignore"):  # Overflow is reported once, as divergence.
-                trainer.advance(running, min(at_once, epochs - history.epochs), progress)
+                trainer.advance(running, min(at_once, trainer.epochs_left()), progress)
             if callback and callback(history) in (True, np.True_):
                 history.stopped = "the callback asked it to stop"
             if checkpoint and not history.stopped and time.monotonic() - saved > CHECKPOINT_SECONDS:
@@ -114,8 +124,7 @@ def train(
     history.stopped = history.stopped or f"it reached the limit of {epochs} epochs"
     if checkpoint:
         state.save(checkpoint, network, identity)
-    if state.best is not None:
-        network.flat[:] = state.best
+    state.hand_over(network)
     return history
 
 
@@ -134,7 +143,12 @@ def _gather(
         held_out = Examples.read(network, *validation)
     elif validation:
         classes = examples.classes[examples.labels]
-        kept, held = hold_out(classes, validation, np.random.default_rng([seed, 3]))
+        kept, held = hold_out(
+            classes,
+            find_copies(list(examples.x.T), [], classes),
+            validation,
+            np.random.default_rng([seed, 3]),
+        )
         if not len(held):
             raise InputError("there are too few rows to hold any out for validation")
         examples, held_out = examples.take(kept), examples.take(held)

@@ -7,6 +7,7 @@ import numpy as np
 
 from minnet.errors import DivergenceError
 from minnet.nn.arrays import Array, aligned_zeros
+from minnet.nn.layers import Dropout
 from minnet.nn.network import Network
 from minnet.nn.optimizers import Optimizer
 from minnet.nn.schedules import Schedule
@@ -193,8 +194,6 @@ class Trainer:
                 self._record(stretch, *totals.tolist())
                 totals = np.zeros((2, 1))
             progress(state.history)
-            if state.history.stopped:
-                return
         if not np.isfinite(self.network.flat).all():
             raise self._diverged(0, "the weights overflowed")
         state.shuffler = self.rng.bit_generator.state
@@ -229,16 +228,17 @@ class Trainer:
             weights = None if validation.weights is None else np.tile(validation.weights, epochs)
             means = (_sum(scores, weights, epochs) / len(validation.x)).tolist()
             if self.settings.patience is not None:
-                epochs = self._watch(means, stretch.snapshots, self.settings.patience)
-            history.validation_loss += means[0][:epochs]
-            history.validation_accuracy += means[1][:epochs]
-        history.loss += losses[:epochs]
-        history.accuracy += accuracies[:epochs]
+                self._watch(means, stretch.snapshots)
+            history.validation_loss += means[0]
+            history.validation_accuracy += means[1]
+        history.loss += losses
+        history.accuracy += accuracies
         has_weights = self.network.layout[:, 1] > self.network.layout[:, 0]
-        history.gradient_sizes += stretch.sizes[:epochs, has_weights].tolist()
+        history.gradient_sizes += stretch.sizes[:, has_weights].tolist()
+        history.stopped = self.out_of_patience()
 
-    def _watch(self, means: list[list[float]], snapshots: Array, patience: int) -> int:
-        """Keep the best weights, and return how many of these epochs come before the stop."""
+    def _watch(self, means: list[list[float]], snapshots: Array) -> None:
+        """Keep the best weights."""
         state, history, monitor = self.state, self.state.history, self.settings.monitor
         # Accuracy moves in jumps and often ties, so the loss breaks its ties.
         errors = [1 - accuracy + 1e-9 * loss for loss, accuracy in zip(*means[:2], strict=True)]
@@ -248,10 +248,29 @@ class Trainer:
             epoch = history.epochs + i + 1
             if score < state.best_score or history.best_epoch is None:
                 state.best_score, state.best, history.best_epoch = score, snapshots[i], epoch
-            elif epoch - history.best_epoch >= patience:
-                history.stopped = f"validation {monitor} had not improved for {patience} epochs"
-                return i + 1
-        return len(snapshots)
+
+    def epochs_left(self) -> int:
+        """Until the earliest possible stop, so that training never runs past one."""
+        history, settings = self.state.history, self.settings
+        last = settings.epochs
+        if settings.patience is not None:
+            last = min(last, (history.best_epoch or history.epochs + 1) + settings.patience)
+        return last - history.epochs
+
+    def out_of_patience(self) -> str:
+        """Why to stop early, if it is time to."""
+        history, patience = self.state.history, self.settings.patience
+        if patience and history.best_epoch and history.epochs - history.best_epoch >= patience:
+            return f"validation {self.settings.monitor} had not improved for {patience} epochs"
+        return ""
+
+    def handicaps(self) -> str:
+        layers = self.network.layers
+        found = {
+            "dropout": any(isinstance(layer, Dropout) and layer.rate for layer in layers),
+            "label smoothing": self.settings.label_smoothing > 0,
+        }
+        return " and ".join(name for name, is_used in found.items() if is_used)
 
 
 def _sum(scores: list[Array], weights: Array | None, epochs: int) -> Array:

@@ -5,9 +5,9 @@ from sklearn import datasets
 from sklearn.preprocessing import StandardScaler
 
 from minnet import InputError, MinnetWarning
-from minnet.data.encoding import Encoder
-from minnet.data.frames import from_memory
+from minnet.data.encoding.encoder import Encoder
 from minnet.data.named import BUNDLED, load_named
+from minnet.data.reading.frames import from_memory
 from minnet.data.splits import folds, split
 from minnet.data.table import Categories, Dataset
 
@@ -71,7 +71,7 @@ def test_categories_are_one_hot_and_a_new_value_sets_nothing():
     )
     assert encoder.encode(new).tolist() == [[0, 1, 0], [0, 0, 0], [0, 0, 1], [1, 0, 0]]
     with pytest.warns(MinnetWarning, match="'tree'.*'yew'"):
-        encoder.warn_of_new_values(new)
+        encoder.warn_of_changes(new)
 
 
 def test_a_column_of_many_values_stays_narrow():
@@ -109,3 +109,17 @@ def test_groups_stay_together_and_the_future_stays_out_of_training(seed):
         assert keys[kept].max() < keys[held].min()
     with pytest.raises(InputError, match="same group"):
         split(rows(groups=np.zeros(60)), 0.3, rng)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_splits_keep_every_class_on_both_sides_and_lone_rows_in_training(seed):
+    rng = np.random.default_rng(seed)
+    counts = rng.integers(1, 9, 5)
+    labels = rng.permutation(np.repeat(np.arange(5), counts))
+    data = Dataset(from_memory(rng.random((len(labels), 2))), Categories(labels, np.arange(5)))
+    kept, held = split(data, 1 / 3, rng)
+    assert sorted([*kept, *held]) == list(range(len(labels)))
+    assert set(labels[kept]) == set(range(5))
+    assert set(labels[held]) == set(np.flatnonzero(counts > 1))
+    tested = np.concatenate([held for _, held in folds(data, 3, rng)])
+    assert sorted(tested) == np.flatnonzero(counts[labels] > 1).tolist()

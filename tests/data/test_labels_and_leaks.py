@@ -6,10 +6,11 @@ import pytest
 from sklearn import datasets
 
 from minnet import limits
-from minnet.data.frames import from_memory
-from minnet.data.labels import as_labels, check_classes, match_labels
 from minnet.data.leaks import warn_of_leaks
-from minnet.data.reading import read_dataset
+from minnet.data.reading.cells import from_values
+from minnet.data.reading.files import read_dataset
+from minnet.data.reading.frames import from_memory
+from minnet.data.reading.labels import as_labels, check_classes, labels_from_text, match_labels
 from minnet.data.table import Dataset
 from minnet.errors import InputError, MinnetWarning
 
@@ -22,7 +23,7 @@ def typed(labels):
 
 @pytest.mark.parametrize("form", [list, np.array, pd.Series, pd.Categorical])
 @pytest.mark.parametrize(
-    "y", [[8, 3], [1, -1], ["unripe", "ripe"], [True, False], [2.0, 1.0], AWKWARD]
+    "y", [[8, 3], [1, -1], ["unripe", "ripe"], [True, False], [2.0, 1.0], ["no", "No"], AWKWARD]
 )
 def test_labels_come_back_as_given(y, form):
     labels = as_labels(form(y))
@@ -49,10 +50,15 @@ def test_labels_from_a_file(tmp_path, cells, expected):
     assert typed(labels) == [(label, type(label)) for label in expected]
 
 
-def test_letter_case_makes_no_class_unless_it_plainly_does():
+def test_letter_case_makes_no_class_in_a_file_unless_it_plainly_does():
+    def classes(cells):
+        return labels_from_text(from_values(cells), merge=True).levels.tolist()
+
     with pytest.warns(MinnetWarning, match="'YES' and 'Yes' are one value"):
-        assert as_labels(["Yes", "YES", "Yes", "yes", "no"]).levels.tolist() == ["Yes", "no"]
-    assert len(as_labels(list("abcdefghABCDEFGH")).levels) == 16
+        assert classes(["Yes", "YES", "Yes", "yes", "no"]) == ["Yes", "no"]
+    assert len(classes(list("abcdefghABCDEFGH"))) == 16
+    assert classes(["Mb", "MB", "kB"]) == ["MB", "Mb", "kB"]
+    assert classes(["Polish", "polish"]) == ["Polish", "polish"]
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,9 @@ import pytest
 from scipy import sparse
 
 from minnet import limits
-from minnet.data.frames import from_memory
-from minnet.data.reading import read_dataset
+from minnet.data.encoding.encoder import Encoder
+from minnet.data.reading.files import read_dataset
+from minnet.data.reading.frames import from_memory
 from minnet.errors import InputError
 
 CELLS = {
@@ -24,7 +25,9 @@ ROWS = list(zip(*CELLS.values(), strict=True))
 
 
 def texts(table):
-    return [[c.levels[i].lower() if i >= 0 else None for i in c.codes] for c in table.categories]
+    return [
+        [c.levels[i].lower() if i >= 0 else None for i in c.codes] for c in table.texts.values()
+    ]
 
 
 FRAMES = {
@@ -51,7 +54,8 @@ FRAMES = {
 @pytest.mark.parametrize("form", FRAMES)
 def test_every_form_gives_one_table(form):
     X = FRAMES[form]()
-    for table in (from_memory(X), from_memory(X, from_memory(CELLS).columns)):
+    columns = from_memory(X if "zoned" in form else CELLS).columns
+    for table in (from_memory(X), from_memory(X, columns)):
         np.testing.assert_array_equal(table.numbers, [[1.5, 1], [np.nan, 2], [3, np.nan]])
         np.testing.assert_array_equal(table.dates, [[1.5], [np.nan], [2]])
         assert texts(table) == [["cork", None, "delft"], ["true", "false", None]]
@@ -100,7 +104,8 @@ def test_a_frame_read_from_the_training_file_gives_its_table(tmp_path, read_csv)
     (tmp_path / "some.csv").write_text(header + rows)
     trained = read_dataset(tmp_path / "all.csv", "y").table
     table = from_memory(read_csv(tmp_path / "some.csv"), trained.columns)
-    assert texts(table) == [["1", None], ["00417", "10115"], ["1.50", "2.0"], ["true", "false"]]
+    encoder = Encoder.fit(trained)
+    np.testing.assert_array_equal(encoder.encode(table), encoder.encode(trained)[:2])
     np.testing.assert_array_equal(table.numbers, trained.numbers[:2])
     np.testing.assert_array_equal(table.dates, trained.dates[:2])
 

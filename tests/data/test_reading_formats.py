@@ -13,7 +13,7 @@ import pytest
 from sklearn.utils import Bunch
 
 from minnet import limits
-from minnet.data.reading import read_chunks, read_dataset
+from minnet.data.reading.files import read_chunks, read_dataset
 from minnet.data.table import ReadOptions
 from minnet.errors import InputError
 
@@ -81,8 +81,8 @@ def test_every_format_gives_one_table(write, extension):
     for table in [dataset.table, *read_chunks(path, dataset.table.columns)]:
         np.testing.assert_array_equal(table.numbers, [[1.234], [np.nan], [3]])
         np.testing.assert_array_equal(table.dates, [[1], [31], [np.nan]])
-        assert table.categories[0].levels.tolist() == ["00417", "10115"]
-        assert table.categories[0].codes.tolist() == [0, 1, -1]
+        assert table.texts[table.names("category")[0]].levels.tolist() == ["00417", "10115"]
+        assert table.texts[table.names("category")[0]].codes.tolist() == [0, 1, -1]
 
 
 def test_a_sheet_is_chosen_by_name_or_position(write):
@@ -165,7 +165,7 @@ def test_openml_goes_through_the_same_rules(monkeypatch):
     dataset = read_dataset("openml:cars", None)
     assert dataset.labels.codes.tolist() == [1, 0, 1]
     assert dataset.table.numbers.tolist() == [[1.5], [2.5], [3.5]]
-    assert dataset.table.categories[0].codes.tolist() == [1, -1, 0]
+    assert next(iter(dataset.table.texts.values())).codes.tolist() == [1, -1, 0]
 
 
 def test_openml_out_of_reach(monkeypatch):

@@ -31,6 +31,7 @@ from minnet import (
     WarmupCosine,
     train,
 )
+from minnet.cores import one_blas_thread
 from minnet.training import engines
 from minnet.training.bridge.functions import fingerprint
 
@@ -168,14 +169,12 @@ def test_engines_agree_when_cores_share_a_batch_even_one_of_a_single_row():
 
 
 @pytest.mark.parametrize(("layers", "batch_size"), [(WIDE, 101), (WIDE[1:], 4)])
-def test_the_number_of_cores_changes_nothing(monkeypatch, layers, batch_size):
+def test_the_number_of_cores_changes_nothing(layers, batch_size):
     results = []
-    for cores in (1, 2):
-        monkeypatch.setattr(engines, "cores", lambda cores=cores: cores)
+    for parallel in (False, True):
         net = Network(5, layers)
-        history = train(
-            net, X, Y, engine="compiled", batch_size=batch_size, validation=0.1, patience=30
-        )
+        settings = {"batch_size": batch_size, "validation": 0.1, "patience": 30}
+        history = train(net, X, Y, engine="compiled", parallel=parallel, **settings)
         results.append((net.flat.tobytes(), history))
     assert results[0] == results[1]
 
@@ -191,11 +190,11 @@ def test_blas_is_held_to_one_thread_from_any_thread_and_then_released():
         return [lib["num_threads"] for lib in threadpool_info() if lib["user_api"] == "blas"]
 
     def inside():
-        with engines.one_blas_thread(compiled=True):
+        with one_blas_thread(compiled=True):
             return threads()
 
     before = threads()
-    with engines.one_blas_thread(), ThreadPoolExecutor(1) as pool:
+    with one_blas_thread(), ThreadPoolExecutor(1) as pool:
         assert set(pool.submit(inside).result()) == {1}
     assert threads() == before
 

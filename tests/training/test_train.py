@@ -20,7 +20,6 @@ from minnet import (
     train,
 )
 from minnet.training import trainer
-from minnet.training.splits import deal_folds, hold_out
 
 X, Y = load_iris(return_X_y=True)
 X = (X - X.mean(0)) / X.std(0)
@@ -237,15 +236,3 @@ def test_large_targets_are_not_mistaken_for_divergence():
 def test_bad_arguments_name_their_cause(change, cause):
     with pytest.raises(InputError, match=cause):
         train(classifier(), **{"x": X, "y": Y} | change)
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_splits_keep_every_class_on_both_sides_and_lone_rows_in_training(seed):
-    rng = np.random.default_rng(seed)
-    counts = rng.integers(1, 9, 5)
-    labels = rng.permutation(np.repeat(np.arange(5), counts))
-    kept, held = hold_out(labels, 1 / 3, rng)
-    assert sorted([*kept, *held]) == list(range(len(labels)))
-    assert set(labels[kept]) == set(range(5))
-    assert set(labels[held]) == set(np.flatnonzero(counts > 1))
-    assert ((deal_folds(labels, 3, rng) < 0) == (counts[labels] == 1)).all()

@@ -9,7 +9,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from minnet.training.engines import blas_libraries
+from minnet.cores import blas_libraries
 
 _X86 = platform.machine().lower() in ("x86_64", "amd64")
 _I32 = ir.IntType(32)

@@ -9,22 +9,21 @@ from pathlib import Path
 
 import numpy as np
 
-from minnet.data import formats
-from minnet.data.cells import (
+from minnet.data.reading import formats
+from minnet.data.reading.cells import (
     Cells,
     as_text,
-    fold,
     join,
     merge_case,
-    spell,
     take,
     without,
 )
-from minnet.data.conversion import ColumnReader
-from minnet.data.frames import from_memory
-from minnet.data.kinds import guess_kind, infer_column, infer_table
-from minnet.data.labels import as_labels, labels_from_text
-from minnet.data.source import Block, Source, Wanted
+from minnet.data.reading.conversion import ColumnReader
+from minnet.data.reading.frames import from_memory
+from minnet.data.reading.kinds import guess_kind, infer_column, infer_table
+from minnet.data.reading.labels import as_labels, labels_from_text
+from minnet.data.reading.raw import Chunk, RawTable, Wanted
+from minnet.data.spelling import fold, spell
 from minnet.data.table import Column, Dataset, ReadOptions, Table
 from minnet.errors import InputError, warn
 
@@ -48,6 +47,7 @@ def read_dataset(
     roles = {"group": group, "time": time, "weight": weight}
     named = {role: name for role, name in roles.items() if name is not None}
     if str(source).startswith("openml:"):
+        formats.warn_of_unused(options, "OpenML", "encoding", *formats.LAYOUT_OPTIONS)
         fetched, target = formats.fetch_openml(str(source).removeprefix("openml:"), target)
         return _dataset(fetched, target, options, columns, named)
     path = Path(source)
@@ -55,9 +55,13 @@ def read_dataset(
         if formats.format_of(path) == "npz":
             if named:
                 raise InputError(f"an .npz file has no named columns; leave out data.{min(named)}")
+            unused = ("encoding", "decimal", "date_format", *formats.LAYOUT_OPTIONS)
+            formats.warn_of_unused(options, "an .npz file", *unused)
+            if target is not None:
+                warn("data.target has no effect on an .npz file, whose labels are y")
             return _npz_dataset(path, options, columns)
         wanted = _wanted(columns or (), options, [target, group], [time, weight])
-        with formats.open_source(path, options, wanted) as opened:
+        with formats.open_table(path, options, wanted) as opened:
             return _dataset(opened, target, options, columns, named)
 
 
@@ -69,18 +73,18 @@ def read_chunks(
     with formats.plain_errors(path):
         if formats.format_of(path) == "npz":
             (x,) = formats.read_npz(path, "x")
-            step = max(formats.BLOCK_CELLS // x.shape[1], 1)
+            step = max(formats.CHUNK_CELLS // x.shape[1], 1)
             for start in range(0, len(x), step):
                 yield from_memory(without(x[start : start + step], options.missing), columns)
             return
-        with formats.open_source(path, options, _wanted(columns, options, [], [])) as opened:
+        wanted = replace(_wanted(columns, options, [], []), every_row=True)
+        with formats.open_table(path, options, wanted) as opened:
             names = [column.name for column in columns]
             is_unnamed = not opened.has_header and all(re.fullmatch(r"col\d+", n) for n in names)
             if is_unnamed and len(opened.names) == len(names):
                 opened.names = names  # the label is left out, so later columns have moved up
-            learned: dict[str, Column] = {}
-            for block in _blocks(opened):
-                yield ColumnReader(opened, block, options).match(columns, learned)
+            for chunk in _chunks(opened):
+                yield ColumnReader(opened, chunk, options, is_training=False).match(columns)
             for what in opened.skipped:
                 warn(opened.describe_skipped(what))
 
@@ -118,78 +122,80 @@ def _wanted(
     kinds = {column.name: column.kind for column in columns} or options.kinds
     texts = [*texts, *(name for name, kind in kinds.items() if kind == "category")]
     names = frozenset(fold(str(name)) for name in (*texts, *others, *kinds) if name)
-    return Wanted(names, frozenset(fold(str(name)) for name in texts if name))
+    as_typed = frozenset(fold(str(name)) for name in texts if name)
+    units = frozenset(column.unit for column in columns if column.unit)
+    return Wanted(names, as_typed, units, columns[0].encoding if columns else "")
 
 
-def _blocks(source: Source) -> Iterator[Block]:
+def _chunks(raw: RawTable) -> Iterator[Chunk]:
     has_rows = False
-    for block in source.blocks:
-        if len(block.lines):
+    for chunk in raw.chunks:
+        if len(chunk.lines):
             has_rows = True
-            yield block
+            yield chunk
     if not has_rows:
         raise InputError("the file has a header but no rows of data")
 
 
-def _whole(source: Source) -> tuple[np.ndarray, list[Cells]]:
+def _whole(raw: RawTable) -> tuple[np.ndarray, list[Cells]]:
     lines = []
-    pieces: list[list[Cells]] = [[] for _ in source.names]
-    for block in _blocks(source):
-        rows = block.lines
+    pieces: list[list[Cells]] = [[] for _ in raw.names]
+    for chunk in _chunks(raw):
+        rows = chunk.lines
         lines.append(
             np.arange(rows.start, rows.stop) if isinstance(rows, range) else np.array(rows)
         )
         for place, column in enumerate(pieces):
-            column.append(block.cells(place))
+            column.append(chunk.cells(place))
     # Each column's pieces are freed as soon as they are joined.
-    return np.concatenate(lines), [join(pieces.pop(0), source.decimal) for _ in source.names]
+    return np.concatenate(lines), [join(pieces.pop(0), raw.decimal) for _ in raw.names]
 
 
 def _dataset(
-    source: Source,
+    raw: RawTable,
     target: str | None,
     options: ReadOptions,
     columns: tuple[Column, ...] | None,
     named: dict[str, str],
 ) -> Dataset:
     if target is None:
-        names = (
-            source.names
-            if len(source.names) <= 50
-            else [*source.names[:49], "...", source.names[-1]]
-        )
+        names = raw.names if len(raw.names) <= 50 else [*raw.names[:49], "...", raw.names[-1]]
         raise InputError(
             f"name the column to predict with --target or data.target: {', '.join(names)}"
         )
-    label_place = source.find(target, "the target")
-    places = {role: source.find(name, f"data.{role}") for role, name in named.items()}
+    label_place = raw.find(target, "the target")
+    if columns and "weight" in named and fold(named["weight"]) not in map(fold, raw.names):
+        warn(f"the validation rows have no column {named.pop('weight')!r}, so they count alike")
+    places = {role: raw.find(name, f"data.{role}") for role, name in named.items()}
     if label_place in places.values():
         raise InputError(f"the target {target!r} cannot also be the group, time or weight column")
-    if columns and not source.has_header and len(source.names) == len(columns):
+    if columns and not raw.has_header and len(raw.names) == len(columns):
         raise InputError(f"the file has no header and is a column short, so {target!r} is missing")
-    lines, cells = _whole(source)
+    lines, cells = _whole(raw)
     text = as_text(without(cells[label_place], options.missing))
     labels = labels_from_text(text, merge=columns is None)
     if (unlabelled := labels.codes < 0).any():
         if unlabelled.all():
             raise InputError(f"the target {target!r} is empty in every row; choose another column")
-        source.skip(UNLABELLED, lines[unlabelled][0], int(unlabelled.sum()))
+        raw.skip(UNLABELLED, lines[unlabelled][0], int(unlabelled.sum()))
         kept = np.flatnonzero(~unlabelled)
         lines, labels, cells = lines[kept], labels.take(kept), [take(c, kept) for c in cells]
-    reader = ColumnReader(source, Block(lines, cells.__getitem__), options)
+    reader = ColumnReader(raw, Chunk(lines, cells.__getitem__), options, columns is None)
     if columns is None:
         roles = {place: f"the {role} column" for role, place in places.items()}
         table = infer_table(reader, roles, label_place)
         _require_features(table)
+        if not table.dates.size:
+            formats.warn_of_unused(options, "a table with no dates", "date_format")
     else:
-        table = reader.match(columns, {})
+        table = reader.match(columns)
     return Dataset(
         table,
         labels,
         groups=_groups(cells[places["group"]], options) if "group" in places else None,
         times=_ordered(reader, places["time"], "time") if "time" in places else None,
         weights=_ordered(reader, places["weight"], "weight") if "weight" in places else None,
-        notes=(*source.notes, *map(source.describe_skipped, source.skipped)),
+        notes=(*raw.notes, *map(raw.describe_skipped, raw.skipped)),
     )
 
 
@@ -211,11 +217,10 @@ def _groups(cells: Cells, options: ReadOptions) -> np.ndarray:
 def _ordered(reader: ColumnReader, place: int, role: str) -> np.ndarray:
     """The times or the weights, which every row must have."""
     kind = guess_kind(
-        reader.source.names[place], reader.block.cells(place), reader.options.date_format
+        reader.raw.names[place], reader.chunk.cells(place), reader.options.date_format
     )
-    column, cells = infer_column(
-        reader, place, kind if role == "time" and kind == "date" else "number"
-    )
+    kind = "date" if role == "time" and kind == "date" else "number"
+    column, cells, _ = infer_column(replace(reader, is_training=True), place, kind)
     values = np.asarray(cells, dtype=float)
     if (bad := np.isnan(values) | ((values < 0) & (role == "weight"))).any():
         need = "a date or a number" if role == "time" else "a number, zero or more"

@@ -3,20 +3,23 @@
 import math
 import re
 from collections.abc import Sequence
-from itertools import pairwise
 from statistics import median_high
 
 from minnet import limits
-from minnet.data.cells import GAPS, Cells, factorize, fold, from_codes, trim
-from minnet.data.dates import is_date
-from minnet.data.numerals import is_number, parse_number
-from minnet.data.source import Block, Source, Wanted, column_names
+from minnet.data.reading.cells import GAPS, Cells, factorize, from_codes
+from minnet.data.reading.dates import is_date
+from minnet.data.reading.numerals import is_number, parse_number
+from minnet.data.reading.raw import Chunk, RawTable, Wanted, column_names
+from minnet.data.spelling import fold, trim
 from minnet.data.table import ReadOptions
 from minnet.errors import InputError, warn
 
 Row = tuple[int, list[str]]  # its line, and its cells
 
+EMPTY_ROWS, REPEATED_HEADER, NO_ROW = "empty rows", "a repeated header", "text that is no row"
 TOP_ROWS = 100  # the header is sought among these
+BRACKETED = re.compile(r"[(\[].*[)\]]")
+REMARK = re.compile(r"#|```|.*: |\S+ \S+ \S")
 TOTALS = re.compile(r"(?i)\b((grand |sub)?total(s|e|es)?|sum|summe|gesamt|итого|合计|合計)\b")
 
 
@@ -78,13 +81,26 @@ def _is_header(cells: list[str], below: list[list[str]], wanted: Wanted) -> bool
     return words > values if words or values else not (recurring or expects_none)
 
 
-def _is_units(cells: list[str], below: list[list[str]]) -> bool:
+def _is_remark(cells: list[str]) -> bool:
+    """Whether a line holds a comment or a sentence, and nothing else."""
+    return filled(cells) == filled(cells[:1]) == 1 and bool(REMARK.match(trim(cells[0])))
+
+
+def _may_be_row(cells: list[str]) -> bool:
+    return len(cells) > 1 and not _is_remark(cells)
+
+
+def _is_units(cells: list[str], below: list[list[str]], wanted: Wanted) -> bool:
+    if wanted.every_row:  # Words over numbers may be a row whose values are not known.
+        texts = [fold(cell) for cell in cells if trim(cell)]
+        are_known = 2 * sum(text in wanted.units for text in texts) > len(texts)
+        return are_known or (len(texts) > 0 and all(map(BRACKETED.fullmatch, texts)))
     words, values, recurring = _compare(cells, below)
     return len(below) > 2 and words > 0 and not values and not recurring
 
 
 class Layout:
-    """Learns a table's shape from its first rows, then turns rows into blocks of columns."""
+    """Learns a table's shape from its first rows, then turns rows into chunks of columns."""
 
     def __init__(self, rows: list[Row], options: ReadOptions, wanted: Wanted, unit: str) -> None:
         top = [row for row in rows[: 10 * TOP_ROWS] if filled(row[1])][:TOP_ROWS]
@@ -97,35 +113,47 @@ class Layout:
         has_header = _is_header(first, below, wanted) if options.header is None else options.header
         if not has_header:
             # With no header to go by, only a lone cell is surely a title.
-            start = next((i for i in range(start) if filled(top[i][1]) > 1), start)
+            is_row = _may_be_row if wanted.every_row else lambda cells: filled(cells) > 1
+            start = next((i for i in range(start) if is_row(top[i][1])), start)
             first, *below = [cells for _, cells in top[start:]]
         self.width = len(first) if has_header else median_high(map(len, [first, *below]))
         limits.check(self.width, limits.COLUMNS, "columns")
         table = [cells for line, cells in rows if line >= top[start][0]]
         while self.width > 1 and not any(filled(row[self.width - 1 : self.width]) for row in table):
+            if wanted.every_row and f"col{self.width}" in wanted.names:
+                break
             self.width -= 1  # a separator at the end of each line makes no column
-        self.has_warned = False
+        self.has_warned, self.every_row = False, wanted.every_row
         self.header = [fold(cell) for cell in first[: self.width]] if has_header else None
         names = column_names(first[: self.width] if has_header else [""] * self.width)
-        self.source = Source(names, unit=unit, has_header=has_header)
-        self.source.notes.append(
+        self.raw = RawTable(names, unit=unit, has_header=has_header)
+        self.raw.notes.append(
             f"the header is {unit} {top[start][0]}" if has_header else "there is no header"
         )
         for line, _ in top[:start]:
-            self.source.skip("text above the table", line)
+            self.raw.skip("text above the table", line)
         self.first_line = top[start][0] + has_header
-        if has_header and below and _is_units(below[0], below[1:]):
-            self.source.skip("units below the header", top[start + 1][0])
+        if wanted.every_row and not has_header and not start:
+            self.first_line = rows[0][0]  # The first rows may be empty.
+        if has_header and below and _is_units(below[0], below[1:], wanted):
+            self.raw.units = dict(enumerate(map(fold, below[0])))
+            self.raw.skip("units below the header", top[start + 1][0])
             self.first_line = top[start + 1][0] + 1
 
-    def block(self, rows: list[Row], is_last: bool) -> Block:
+    def chunk(self, rows: list[Row], is_last: bool) -> Chunk:
         rows = [row for row in rows if row[0] >= self.first_line]
         if is_last and self.width > 1:
             rows = self._without_footer(rows)
+        reasons = [self._why_no_row(cells) for _, cells in rows]
+        for place in range(1, len(rows)):
+            if reasons[place] == REPEATED_HEADER and self._is_title(rows[place - 1][1]):
+                reasons[place - 1] = NO_ROW
+                if place > 1 and not filled(rows[place - 2][1]):
+                    reasons[place - 2] = EMPTY_ROWS
         lines, data = [], []
-        for (line, cells), (_, following) in pairwise([*rows, (0, list[str]())]):
-            if what := self._not_data(cells, following):
-                self.source.skip(what, line)
+        for (line, cells), reason in zip(rows, reasons, strict=True):
+            if reason:
+                self.raw.skip(reason, line)
             else:
                 lines.append(line)
                 data.append(cells if len(cells) == self.width else self._fit(line, cells))
@@ -134,27 +162,31 @@ class Layout:
         def column(place: int) -> Cells:
             return from_codes(*factorize(columns[place]))
 
-        return Block(lines, column)
+        return Chunk(lines, column)
 
     def _is_header_again(self, cells: list[str]) -> bool:
         if not self.header or not cells or fold(cells[0]) != self.header[0]:
             return False
         return [fold(cell) for cell in cells[: self.width]] == self.header
 
-    def _not_data(self, cells: list[str], following: list[str]) -> str:
+    def _is_title(self, cells: list[str]) -> bool:
+        is_lone = filled(cells) == filled(cells[:1]) == 1
+        return self.width > 1 and is_lone and not _is_value(cells[0])
+
+    def _why_no_row(self, cells: list[str]) -> str:
         if not trim("".join(cells)):
-            is_blank_cell = self.width == 1 and cells == [""]  # written as "", unlike an empty line
-            return "" if is_blank_cell and self.source.separator else "empty rows"
+            has_cells = len(cells) > 1 or (self.width == 1 and cells == [""])  # unlike a blank line
+            return "" if has_cells and self.every_row else EMPTY_ROWS
         if self._is_header_again(cells):
-            return "a repeated header"
-        if self.width > 1 and not any(cells[1:]) and not _is_value(cells[0]):
-            is_remark = len(cells) == 1 and (self.width > 2 or cells[0].startswith(("#", "```")))
-            if is_remark or self._is_header_again(following):
-                return "text that is no row"
+            return REPEATED_HEADER
+        if len(cells) == 1 and self._is_title(cells):
+            is_too_short = self.width > 2 and (_is_remark(cells) or not self.every_row)
+            if is_too_short or cells[0].startswith(("#", "```")):
+                return NO_ROW
         return ""
 
     def _fit(self, line: int, cells: list[str]) -> list[str]:
-        where = f"{self.source.unit} {line} has {len(cells)} cells where the table has {self.width}"
+        where = f"{self.raw.unit} {line} has {len(cells)} cells where the table has {self.width}"
         if filled(cells[self.width :]):
             raise InputError(
                 f"{where}; put quotes round a value that holds the separator, "
@@ -171,14 +203,17 @@ class Layout:
         while end and filled(rows[end - 1][1]) <= (self.width > 2):
             end -= 1
         if end > 2 and _is_totals(rows[end - 1][1], [cells for _, cells in rows[: end - 1]]):
-            self.source.skip("a totals row", rows[end - 1][0])
+            self.raw.skip("a totals row", rows[end - 1][0])
             kept, footer = rows[: end - 1], rows[end:]
         else:
             gap = next((i for i in range(end, len(rows)) if not filled(rows[i][1])), len(rows))
             kept, footer = (rows[:gap], rows[gap:]) if end else (rows, [])
+            notes = [cells for _, cells in footer if filled(cells)]
+            if self.every_row and not (notes and all(map(_is_remark, notes))):
+                return rows
         for line, cells in footer:
             if filled(cells):
-                self.source.skip("text below the table", line)
+                self.raw.skip("text below the table", line)
         return kept
 
 

@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 
 from minnet import limits
-from minnet.data.cells import GAPS, counts, factorize, fold, in_order, merge_case, recode, spell
-from minnet.data.numerals import is_number, is_padded, plain_spelling
+from minnet.data.reading.cells import GAPS, counts, factorize, in_order, merge_case, recode
+from minnet.data.reading.numerals import is_number, is_padded
+from minnet.data.spelling import Lookup, plain_spelling, spell
 from minnet.data.table import Categories
 from minnet.errors import InputError, suggest, warn
-
-TRUTHS = {"true": "1", "false": "0"}
 
 
 def as_labels(y: Any) -> Categories:
@@ -41,7 +40,7 @@ def as_labels(y: Any) -> Categories:
                 f"the label of row {row} is missing or NaN; drop such rows from X and y"
             )
     if all(isinstance(label, str) for label in distinct):
-        labels = _one_spelling(Categories(codes, np.array(distinct, dtype=object)))
+        labels = in_order(Categories(codes, np.array(distinct, dtype=object)))
         is_fixed_width = values.dtype.kind == "U" or isinstance(y, list | tuple)
         return Categories(labels.codes, labels.levels.astype(str if is_fixed_width else object))
     if not all(isinstance(label, Real | np.bool_) for label in distinct):
@@ -62,10 +61,11 @@ def _is_null(label: Any) -> bool:
 
 
 def _one_spelling(text: Categories) -> Categories:
-    text, merged = merge_case(text)
-    if merged:
-        warn(f"among the labels, {merged}")
-    return in_order(text)
+    merged, remark = merge_case(text)
+    if not remark or len(merged.levels) < 2:  # Letter case may be all that tells two classes apart.
+        return in_order(text)
+    warn(f"among the labels, {remark}")
+    return in_order(merged)
 
 
 def labels_from_text(text: Categories, merge: bool) -> Categories:
@@ -110,18 +110,18 @@ def check_classes(labels: Categories) -> None:
         warn(f"class {lone[0]!r} has only one row{more}: it is trained on, but cannot be tested")
 
 
-def match_labels(labels: Categories, classes: np.ndarray) -> np.ndarray:
-    """Each row's place among a model's classes."""
-
-    def loosely(text: str) -> str:
-        return plain_spelling(fold(text)) or TRUTHS.get(fold(text), fold(text))
-
-    names = [spell(label) for label in classes.tolist()]
-    exact = {name: place for place, name in enumerate(names)}
-    loose = {loosely(name): place for place, name in enumerate(names)}
-    places = []
-    for label, rows in zip(map(spell, labels.levels.tolist()), counts(labels), strict=True):
-        places.append(exact.get(label, loose.get(loosely(label), -1)))
-        if rows and places[-1] < 0:
-            raise InputError(f"the model has no class {label!r}; {suggest(label, names)}")
+def find_labels(labels: Categories, classes: np.ndarray) -> np.ndarray:
+    """Each row's place among a model's classes, or -1."""
+    known = Lookup(map(spell, classes.tolist()))
+    places = [known.find(spell(label)) for label in labels.levels.tolist()]
     return np.array(places, dtype=np.intp)[labels.codes]
+
+
+def match_labels(labels: Categories, classes: np.ndarray) -> np.ndarray:
+    """The same, where every label must be among the classes."""
+    places = find_labels(labels, classes)
+    if places.min(initial=0) < 0:
+        label = spell(labels.levels.tolist()[labels.codes[places.argmin()]])
+        names = map(spell, classes.tolist())
+        raise InputError(f"the model has no class {label!r}; {suggest(label, names)}")
+    return places

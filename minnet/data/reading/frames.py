@@ -1,5 +1,6 @@
 """Tables in memory: arrays, lists, dicts of columns, and pandas or polars frames."""
 
+import re
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
@@ -7,13 +8,16 @@ from typing import Any
 import numpy as np
 
 from minnet import limits
-from minnet.data.cells import Cells, from_array, from_codes, from_values, without
-from minnet.data.conversion import ColumnReader
-from minnet.data.kinds import infer_table
-from minnet.data.source import Block, Source, column_names
+from minnet.data.reading.cells import Cells, from_array, from_codes, from_values, without
+from minnet.data.reading.conversion import ColumnReader
+from minnet.data.reading.kinds import infer_table
+from minnet.data.reading.raw import Chunk, RawTable, column_names
 from minnet.data.table import Column, Kind, ReadOptions, Table
 from minnet.errors import InputError
 
+# The names that pandas, Arrow and polars give to these types.
+CATEGORICAL_TYPE = re.compile("category|dictionary|Categorical|Enum")
+ZONED_TYPE = re.compile(r"(datetime64|timestamp)\[\w+, |Datetime.*time_zone='")
 # Some messages here use scikit-learn's words, which its estimator checks look for.
 COMPLEX = "Complex data not supported; use the real and imaginary parts as two columns"
 
@@ -22,30 +26,34 @@ def from_memory(
     X: Any, columns: tuple[Column, ...] | None = None, kinds: dict[str, Kind] | None = None
 ) -> Table:
     """With a model's `columns`, a frame is matched to them by name and an array by position."""
-    source = None if type(X) is np.ndarray else _named_source(X)
-    if source is None:
+    raw = None if type(X) is np.ndarray else _named_table(X, columns)
+    if raw is None:
         array = _as_array(X)
         rows, width = array.shape
         if array.dtype.kind in "fiub" and (not kinds if columns is None else _all_numbers(columns)):
             columns = _number_columns(width) if columns is None else columns
             if len(columns) == width:
                 return _numeric_table(array, columns)
-        block = Block(range(rows), lambda place: from_array(array[:, place]))
-        source = Source(column_names([""] * width), [block], has_header=False)
+        chunk = Chunk(range(rows), lambda place: from_array(array[:, place]))
+        raw = RawTable(column_names([""] * width), [chunk], has_header=False)
         if columns is None and array.dtype.kind in "fiub":
-            kinds = {**dict.fromkeys(source.names, "number"), **(kinds or {})}
-    (block,) = source.blocks
-    _check_shape(len(block.lines), len(source.names))
-    reader = ColumnReader(source, block, ReadOptions(kinds=kinds or {}))
+            kinds = {**dict.fromkeys(raw.names, "number"), **(kinds or {})}
+    (chunk,) = raw.chunks
+    _check_shape(len(chunk.lines), len(raw.names))
+    reader = ColumnReader(raw, chunk, ReadOptions(kinds=kinds or {}), is_training=columns is None)
     if columns is None:
         return infer_table(reader, {})
-    if not source.has_header:
-        source.names = _names_by_position(len(source.names), columns)
-    return reader.match(columns, {})
+    if not raw.has_header:
+        raw.names = _names_by_position(len(raw.names), columns)
+    return reader.match(columns)
 
 
 def _all_numbers(columns: tuple[Column, ...]) -> bool:
-    return {column.kind for column in columns} == {"number"}
+    """Whether an array of numbers needs no reading."""
+    return all(
+        column.kind == "number" and not column.words and column.notations in ((), ("",))
+        for column in columns
+    )
 
 
 @lru_cache(maxsize=8)
@@ -64,7 +72,7 @@ def _numeric_table(array: np.ndarray, columns: tuple[Column, ...]) -> Table:
         )
     if columns[0].missing:
         array = np.asarray(without(array, columns[0].missing))
-    return Table(columns, array, np.empty((len(array), 0)), ())
+    return Table(columns, array, np.empty((len(array), 0)), {})
 
 
 def _names_by_position(width: int, columns: tuple[Column, ...]) -> list[str]:
@@ -105,7 +113,7 @@ def _as_array(X: Any) -> np.ndarray:
     return array
 
 
-def _named_source(X: Any) -> Source | None:
+def _named_table(X: Any, columns: tuple[Column, ...] | None) -> RawTable | None:
     if isinstance(X, list) and X and all(isinstance(row, Mapping) for row in X):
         X = {name: [row.get(name) for row in X] for name in {k: 0 for row in X for k in row}}
     if isinstance(X, Mapping) and not hasattr(X, "toarray"):
@@ -113,31 +121,45 @@ def _named_source(X: Any) -> Source | None:
         lengths = {len(values) if hasattr(values, "__len__") else -1 for values in series}
         if len(series) < len(X) or len(lengths) > 1 or -1 in lengths:
             raise InputError("each value of the dict must be a column, and all of one length")
-        return series_source(list(X), series)
+        return _rename_numbered(series_table(list(X), series), list(X), columns)
     if hasattr(X, "iloc") and hasattr(X, "columns"):
-        source = series_source(list(X.columns), [series for _, series in X.items()])
-        if list(X.columns) == list(range(len(X.columns))):  # pandas' way of having no names
-            source.names, source.has_header = column_names([""] * len(X.columns)), False
-        return source
+        raw = series_table(list(X.columns), [series for _, series in X.items()])
+        return _rename_numbered(raw, list(X.columns), columns)
     if hasattr(X, "__arrow_c_stream__") and hasattr(X, "columns"):
-        import polars as pl
+        import pyarrow as pa
 
-        frame = X if isinstance(X, pl.DataFrame) else pl.DataFrame(X)
-        return series_source(frame.columns, frame.get_columns())
+        table = pa.RecordBatchReader.from_stream(X).read_all()
+        return series_table(table.column_names, table.columns)
     return None
 
 
-def series_source(header: list, series: list) -> Source:
-    types = [type(getattr(values, "dtype", None)).__name__ for values in series]
-    declared = [i for i, name in enumerate(types) if name.startswith(("Categorical", "Enum"))]
+def _rename_numbered(raw: RawTable, header: list, columns: tuple[Column, ...] | None) -> RawTable:
+    """pandas numbers the columns of an array from 0, and they keep those numbers in any order."""
+    if not all(isinstance(name, int | np.integer) for name in header):
+        return raw
+    known = {column.name for column in columns or ()}
+    if known & set(raw.names):
+        return raw
+    raw.names = [f"col{number + 1}" for number in header] if known else raw.names
+    if header == list(range(len(header))):
+        raw.names, raw.has_header = column_names([""] * len(header)), False
+    return raw
+
+
+def series_table(header: list, series: list) -> RawTable:
+    types = [str(getattr(values, "dtype", getattr(values, "type", ""))) for values in series]
+    categorical = frozenset(i for i, name in enumerate(types) if CATEGORICAL_TYPE.match(name))
+    zoned = frozenset(i for i, name in enumerate(types) if ZONED_TYPE.match(name))
     rows = range(len(series[0]) if series else 0)
-    block = Block(rows, lambda place: _from_series(series[place]))
-    return Source(column_names(header), [block], categorical=frozenset(declared))
+    chunk = Chunk(rows, lambda place: _from_series(series[place]))
+    return RawTable(column_names(header), [chunk], categorical=categorical, zoned=zoned)
 
 
 def _from_series(series: Any) -> Cells:
-    if hasattr(series, "null_count") and hasattr(series, "to_physical"):
-        return from_polars(series)
+    if hasattr(series, "null_count"):  # Arrow's or polars'
+        from minnet.data.reading.arrow import from_arrow
+
+        return from_arrow(series.to_arrow() if hasattr(series, "to_arrow") else series)
     if getattr(getattr(series, "dtype", None), "kind", "") == "c":
         raise InputError(COMPLEX)
     if hasattr(series, "iloc"):
@@ -159,18 +181,3 @@ def _from_pandas(series: Any) -> Cells:
     except NotImplementedError:  # Arrow's lists and structs
         return from_values(series.tolist())
     return from_codes(codes, values.tolist())
-
-
-def from_polars(series: Any) -> Cells:
-    import polars as pl
-
-    dtype = series.dtype
-    if dtype in (pl.Decimal, pl.Int128):
-        return series.cast(pl.Float64).to_numpy()
-    if dtype.is_numeric() or dtype in (pl.Date, pl.Datetime, pl.Duration):
-        return from_array(series.to_numpy())
-    if dtype not in (pl.String, pl.Categorical, pl.Enum):
-        return from_values(series.to_list())
-    text = series.cast(pl.String).fill_null("")
-    values = text.unique(maintain_order=True)
-    return from_codes(text.cast(pl.Enum(values)).to_physical().to_numpy(), values.to_list())

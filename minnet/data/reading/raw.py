@@ -1,4 +1,4 @@
-"""What every file format and frame is turned into: named columns of cells, a block at a time."""
+"""What every file format and frame is turned into: named columns of cells, a chunk at a time."""
 
 import re
 from collections import Counter
@@ -9,34 +9,42 @@ from functools import cached_property
 import numpy as np
 
 from minnet import limits
-from minnet.data.cells import Cells, fold, spell, trim
+from minnet.data.reading.cells import Cells
+from minnet.data.spelling import fold, spell, trim
 from minnet.errors import InputError, suggest
 
 
 @dataclass(frozen=True)
-class Block:
+class Chunk:
     lines: Sequence[int] | np.ndarray  # where the user finds each row
     cells: Callable[[int], Cells]  # by column, and on demand: prediction needs only some
 
 
 @dataclass(frozen=True)
 class Wanted:
-    """What the caller expects of a file, which helps to find its header."""
+    """What the caller expects of a file, which helps to find its table."""
 
     names: frozenset[str] = frozenset()  # folded
     as_text: frozenset[str] = frozenset()  # those to keep as typed, even if they look like numbers
+    units: frozenset[str] = frozenset()  # those that stood below the header in training
+    encoding: str = ""  # the training file's, unless that was Unicode
+    every_row: bool = False  # Prediction keeps whatever may be a row, so that none slips.
 
 
 @dataclass
-class Source:
+class RawTable:
     names: list[str]
-    blocks: Iterable[Block] = ()
+    chunks: Iterable[Chunk] = ()
     notes: list[str] = field(default_factory=list)
     categorical: frozenset[int] = frozenset()  # columns that the format declares to be categories
-    unit: str = "row"  # what Block.lines counts
+    zoned: frozenset[int] = frozenset()  # and those that it declares to be times with a zone
+    unit: str = "row"  # what Chunk.lines counts
     separator: str = ""
-    decimal: str = ""  # the mark that the top of the file proves
+    decimal: str = ""  # the mark that the format has, or that the top of the file proves
+    encoding: str = ""  # unless it is Unicode
     has_header: bool = True
+    units: dict[int, str] = field(default_factory=dict)  # the cells of a row below the header
+    day_first: dict[str, bool] = field(default_factory=dict)  # as earlier chunks' dates proved
     skipped: dict[str, tuple[int, int]] = field(default_factory=dict)  # what: first line, count
 
     def note(self, text: str) -> None:
@@ -65,6 +73,15 @@ class Source:
                 fix = f"no header was found (see data.header and data.skip), so {fix}"
             raise InputError(f"there is no column {name!r} ({role}); {fix}")
         return place
+
+    def find_each(self, names: Sequence[str], role: str) -> list[int]:
+        """Two names that differ only in letter case need a column each."""
+        finders: dict[int, str] = {}
+        for name in names:
+            place = self.find(name, role)
+            if finders.setdefault(place, name) != name:
+                raise InputError(f"columns {finders[place]!r} and {name!r} are both needed")
+        return list(finders)
 
 
 def column_names(header: Sequence[object]) -> list[str]:

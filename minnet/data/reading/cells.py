@@ -7,44 +7,22 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import Any
-from unicodedata import normalize
 
 import numpy as np
 
+from minnet.data.spelling import BLANKS, fold, spell, trim
 from minnet.data.table import Categories
 
 Cells = np.ndarray | Categories
 
-# Missing in any column. `NA` and `None` are not among them: they may be a region and an allergy.
-BLANKS = frozenset(
-    ["", "?", "nan", "NaN", "NaT", "<NA>", "N/A", "n/a", "null", "NULL", "\\N"]
-    + [f"#{error}" for error in ("N/A", "DIV/0!", "VALUE!", "REF!", "NAME?", "NUM!", "NULL!")]
-)
 # Missing among numbers or dates, in any letter case.
 GAPS = frozenset(
     [blank.lower() for blank in BLANKS]
     + ["na", "n.a.", "none", "nil", "missing", "-", "--", "–", "—", ".", ".."]
 )
-
-
-def trim(text: str) -> str:
-    return normalize("NFC", text.strip().strip("\0\ufeff\u200b\x1a "))
-
-
-def fold(name: str) -> str:
-    """What is left of a name when letter case and spacing do not count."""
-    return " ".join(trim(name).casefold().split())
-
-
-def spell(value: Any) -> str:
-    """A value as a text file would hold it."""
-    if isinstance(value, str):
-        return value
-    if isinstance(value, float | np.floating) and value.is_integer() and abs(float(value)) < 1e16:
-        return str(int(value))
-    if isinstance(value, bytes):
-        return value.decode(errors="replace")
-    return "" if value is None else str(value)
+INNER_CAPITAL = re.compile("[a-z]+[A-Z]")
+SHORT_WORDS = ("no", "ok", "on", "up", "ja", "si", "sí", "da")
+TWO_WAYS = re.compile(r"[^\d.,]*[1-9]\d{0,2}([.,])\d{3}[^\d.,]*")  # as 1,234 can be read
 
 
 def factorize(values: Sequence) -> tuple[np.ndarray, list]:
@@ -70,9 +48,16 @@ def from_values(values: Sequence) -> Cells:
         numbers = np.array(values)
         return numbers if numbers.dtype != object else numbers.astype(float)
     try:
-        return from_codes(*factorize(values))
+        codes, distinct = factorize(values)
     except TypeError:  # a list or a dict in a cell
-        return from_codes(*factorize([spell(value) for value in values]))
+        codes, distinct = factorize([spell(value) for value in values])
+    return from_codes(codes, list(map(_beyond_doubt, distinct)))
+
+
+def _beyond_doubt(value: Any) -> Any:
+    """The float 1.234 among words is spelled 1.2340, which cannot be taken for a thousand."""
+    is_in_doubt = isinstance(value, float) and TWO_WAYS.fullmatch(spell(value))
+    return f"{value}0" if is_in_doubt else value
 
 
 def from_array(array: np.ndarray) -> Cells:
@@ -89,7 +74,7 @@ def as_text(cells: Cells, decimal: str = "") -> Categories:
 
 
 def join(pieces: Sequence[Cells], decimal: str) -> Cells:
-    """One column from its blocks. It is text if any block is."""
+    """One column from its chunks. It is text if any chunk is."""
     if len(pieces) == 1:
         return pieces[0]
     arrays = [piece for piece in pieces if isinstance(piece, np.ndarray)]
@@ -123,7 +108,6 @@ def without(cells: Cells, markers: Collection[str]) -> Cells:
     """The cells with the user's own missing markers blanked. -999 stands for -999.0 too."""
     if not markers:
         return cells
-    numbers = [float(marker) for marker in markers if re.fullmatch(r"-?\d+(\.\d+)?", marker)]
     if isinstance(cells, Categories):
         folded = {fold(marker) for marker in markers}
         names = [
@@ -131,7 +115,13 @@ def without(cells: Cells, markers: Collection[str]) -> Cells:
             for level in cells.levels
         ]
         return recode(cells.codes, names)
-    return cells if cells.dtype.kind == "M" else np.where(np.isin(cells, numbers), np.nan, cells)
+    if cells.dtype.kind == "M":
+        return cells
+    return np.where(np.isin(cells, numeric_markers(markers)), np.nan, cells)
+
+
+def numeric_markers(markers: Collection[str]) -> list[float]:
+    return [float(marker) for marker in markers if re.fullmatch(r"-?\d+(\.\d+)?", marker)]
 
 
 def in_order(text: Categories) -> Categories:
@@ -157,13 +147,17 @@ def merge_case(text: Categories) -> tuple[Categories, str]:
 
 
 def _case_has_meaning(clashes: list[list[str]], rows: dict[str, int]) -> bool:
-    """Whether these look like an alphabet (a, A), genotypes (AA, Aa) or phonetics (hid, hId)."""
+    """Whether these are like letters (a, A), genotypes (AA, Aa), symbols (Mb, MB) or hid, hId."""
     letters = sum(len(group[0]) == 1 for group in clashes)
     genotypes = any(re.fullmatch(r"(?i:([a-z])\1)", group[0]) for group in clashes)
+    even = [group for group in clashes if rows[group[1]] * 2 > rows[group[0]]]
+    symbols = any(
+        len(group[0]) == 2
+        and not any(map(str.islower, group))
+        and fold(group[0]) not in SHORT_WORDS
+        for group in even
+    )
     # One long word with an inner capital is more likely a brand, such as iPhone.
-    phonetic = [
-        first
-        for first, second, *_ in clashes
-        if rows[second] * 2 > rows[first] and re.search(r"(?m)^[a-z]+[A-Z]", f"{first}\n{second}")
-    ]
-    return letters > 6 or genotypes or len(phonetic) > 2 or any(len(w) <= 3 for w in phonetic)
+    phonetic = [group[0] for group in even if any(map(INNER_CAPITAL.match, group[:2]))]
+    phonetics = len(phonetic) > 2 or any(len(word) <= 3 for word in phonetic)
+    return letters > 6 or genotypes or symbols or phonetics

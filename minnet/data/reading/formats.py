@@ -4,6 +4,7 @@ import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import TextIOWrapper
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
@@ -11,15 +12,17 @@ from typing import IO, Any
 import numpy as np
 
 from minnet import limits
-from minnet.data.cells import from_array, from_codes, from_values, spell
-from minnet.data.delimited import open_text, read_delimited
-from minnet.data.frames import series_source
-from minnet.data.layout import TOP_ROWS, Layout, filled, names_found
-from minnet.data.source import Block, Source, Wanted, column_names
+from minnet.data.reading.cells import from_array, from_codes, from_values
+from minnet.data.reading.delimited import open_text, read_delimited
+from minnet.data.reading.frames import series_table
+from minnet.data.reading.layout import TOP_ROWS, Layout, filled, names_found
+from minnet.data.reading.raw import Chunk, RawTable, Wanted, column_names
+from minnet.data.spelling import spell
 from minnet.data.table import ReadOptions
-from minnet.errors import InputError, suggest
+from minnet.errors import InputError, suggest, warn
 
-BLOCK_CELLS = 1_000_000
+CHUNK_CELLS = 1_000_000
+LAYOUT_OPTIONS = ("separator", "header", "skip", "sheet")
 
 
 @contextmanager
@@ -60,23 +63,42 @@ def format_of(path: Path) -> str:
 
 
 @contextmanager
-def open_source(path: Path, options: ReadOptions, wanted: Wanted) -> Iterator[Source]:
+def open_table(path: Path, options: ReadOptions, wanted: Wanted) -> Iterator[RawTable]:
     match format_of(path):
         case "workbook":
+            warn_of_unused(options, "a workbook", "separator", "encoding")
             with path.open("rb") as file:
                 yield _read_workbook(file, options, wanted)
         case "parquet":
+            warn_of_unused(options, "Parquet", "encoding", *LAYOUT_OPTIONS)
             with path.open("rb") as file:
                 yield _read_parquet(file)
         case _:
-            with open_text(path, options.encoding) as stream:
-                is_arff = re.match(r"(?i)(?:\s|%.*)*+@relation", stream.read(100_000))
-                stream.seek(0)
-                source = _read_arff(stream) if is_arff else read_delimited(stream, options, wanted)
-                note = f"{'ARFF' if is_arff else 'text'} in {stream.encoding}"
-                is_sure = options.encoding or stream.encoding.lower().startswith("utf")
-                source.notes.insert(0, note if is_sure else f"{note}, a guess (see data.encoding)")
-                yield source
+            with open_text(path, options.encoding, wanted.encoding) as stream:
+                yield _read_text(stream, options, wanted)
+
+
+def warn_of_unused(options: ReadOptions, what: str, *names: str) -> None:
+    for name in names:
+        if getattr(options, name) is not None:
+            warn(f"data.{name} has no effect on {what}")
+
+
+def _read_text(stream: TextIOWrapper, options: ReadOptions, wanted: Wanted) -> RawTable:
+    is_arff = re.match(r"(?i)(?:\s|%.*)*+@relation", stream.read(100_000))
+    stream.seek(0)
+    if is_arff:
+        warn_of_unused(options, "ARFF", *LAYOUT_OPTIONS)
+        raw = _read_arff(stream)
+    else:
+        warn_of_unused(options, "a text file", "sheet")
+        raw = read_delimited(stream, options, wanted)
+    note = f"{'ARFF' if is_arff else 'text'} in {stream.encoding}"
+    if not (options.encoding or stream.encoding.lower().startswith("utf")):
+        raw.encoding = stream.encoding
+        note += ", a guess (see data.encoding)"
+    raw.notes.insert(0, note)
+    return raw
 
 
 def _check_sheet_sizes(archive: zipfile.ZipFile) -> None:
@@ -90,7 +112,7 @@ def _check_sheet_sizes(archive: zipfile.ZipFile) -> None:
                 limits.check(width * int(corner[2]), limits.WORKBOOK_CELLS, "cells in a sheet")
 
 
-def _read_workbook(file: IO[bytes], options: ReadOptions, wanted: Wanted) -> Source:
+def _read_workbook(file: IO[bytes], options: ReadOptions, wanted: Wanted) -> RawTable:
     from python_calamine import CalamineWorkbook
 
     book = CalamineWorkbook.from_filelike(file)
@@ -123,36 +145,38 @@ def _read_workbook(file: IO[bytes], options: ReadOptions, wanted: Wanted) -> Sou
             raise InputError(f"there is no sheet {options.sheet!r} (data.sheet); {fix}")
     rows = list(islice(enumerate(rows_of(name), 1), options.skip, None))
     layout = Layout(rows, options, wanted, "row")
-    source = layout.source
-    source.blocks, source.decimal = [layout.block(rows, is_last=True)], decimal
+    raw = layout.raw
+    raw.chunks, raw.decimal = [layout.chunk(rows, is_last=True)], decimal
     others = f" of {len(names)} (data.sheet chooses another)" if len(names) > 1 else ""
-    source.notes.insert(0, f"workbook, sheet {name!r}{others}")
-    return source
+    raw.notes.insert(0, f"workbook, sheet {name!r}{others}")
+    return raw
 
 
-def _read_parquet(file: IO[bytes]) -> Source:
-    import polars as pl
+def _read_parquet(file: IO[bytes]) -> RawTable:
+    from pyarrow.parquet import ParquetFile
 
-    scan = pl.scan_parquet(file)  # not by path, which polars may take for a pattern or an address
-    empty = pl.DataFrame(schema=scan.collect_schema())
-    source = series_source(empty.columns, empty.get_columns())
-    cells = scan.select(pl.len()).collect().item() * empty.width
-    limits.check(8 * cells, limits.DECOMPRESSED_BYTES, "decompressed bytes")
+    parquet = ParquetFile(file, page_checksum_verification=True, pre_buffer=False)
+    empty, rows = parquet.schema_arrow.empty_table(), parquet.metadata.num_rows
+    raw = series_table(empty.column_names, empty.columns)
+    limits.check(8 * rows * len(raw.names), limits.DECOMPRESSED_BYTES, "decompressed bytes")
 
-    def blocks() -> Iterator[Block]:
-        row, size = 1, 0
-        for frame in scan.collect_batches(chunk_size=max(BLOCK_CELLS // empty.width, 1000)):
-            size += int(frame.estimated_size())
+    def chunks() -> Iterator[Chunk]:
+        done, size = 0, 0
+        for batch in parquet.iter_batches(max(CHUNK_CELLS // len(raw.names), 1000)):
+            size += batch.nbytes
             limits.check(size, limits.DECOMPRESSED_BYTES, "or more decompressed bytes")
-            (block,) = series_source(frame.columns, frame.get_columns()).blocks
-            yield Block(range(row, row + len(frame)), block.cells)
-            row += len(frame)
+            batch.validate(full=True)
+            (chunk,) = series_table(batch.column_names, batch.columns).chunks
+            yield Chunk(range(done + 1, done + 1 + len(batch)), chunk.cells)
+            done += len(batch)
+        if done != rows:
+            raise ValueError(f"it holds {done:,} of its {rows:,} rows")
 
-    source.blocks, source.notes = blocks(), ["Parquet"]
-    return source
+    raw.chunks, raw.notes = chunks(), ["Parquet"]
+    return raw
 
 
-def _read_arff(stream: IO[str]) -> Source:
+def _read_arff(stream: IO[str]) -> RawTable:
     import arff
 
     # The library knows no dates, and cuts the fraction off a value in an integer column.
@@ -160,9 +184,9 @@ def _read_arff(stream: IO[str]) -> Source:
     content = arff.loads(re.sub(declaration, r"\1 \2 string", stream.read()))
     names, types = zip(*content["attributes"], strict=True)
     rows = content["data"]
-    block = Block(range(1, len(rows) + 1), lambda place: from_values([row[place] for row in rows]))
+    chunk = Chunk(range(1, len(rows) + 1), lambda place: from_values([row[place] for row in rows]))
     nominal = frozenset(place for place, values in enumerate(types) if isinstance(values, list))
-    return Source(column_names(names), [block], categorical=nominal, decimal=".")
+    return RawTable(column_names(names), [chunk], categorical=nominal, decimal=".")
 
 
 def read_npz(path: Path, *names: str) -> list[np.ndarray]:
@@ -175,7 +199,7 @@ def read_npz(path: Path, *names: str) -> list[np.ndarray]:
     return [x.reshape(len(x), -1), *rest]
 
 
-def fetch_openml(name: str, target: str | None) -> tuple[Source, str | None]:
+def fetch_openml(name: str, target: str | None) -> tuple[RawTable, str | None]:
     """The dataset, and its target: the one given, or else the one that OpenML names."""
     from sklearn import datasets
 
@@ -207,10 +231,10 @@ def fetch_openml(name: str, target: str | None) -> tuple[Source, str | None]:
     ]
     if bunch.target is not None:
         columns += map(from_array, bunch.target.reshape(len(x), -1).T)
-    source = Source(
+    raw = RawTable(
         column_names([*features, *bunch.target_names]),
-        [Block(range(1, len(x) + 1), columns.__getitem__)],
+        [Chunk(range(1, len(x) + 1), columns.__getitem__)],
         [f"OpenML dataset {name}"],
         frozenset(place for place, feature in enumerate(features) if feature in bunch.categories),
     )
-    return source, bunch.target_names[0] if len(bunch.target_names) == 1 else None
+    return raw, bunch.target_names[0] if len(bunch.target_names) == 1 else None

@@ -1,4 +1,4 @@
-"""Delimited text. The csv module defines the reading; polars speeds up large, tidy files."""
+"""Delimited text. The csv module defines the reading; Arrow speeds up large, tidy files."""
 
 import csv
 import gzip
@@ -13,21 +13,32 @@ from typing import IO, Any
 import numpy as np
 
 from minnet import limits
-from minnet.data.cells import GAPS, Cells, as_text, fold, spread
-from minnet.data.frames import from_polars
-from minnet.data.layout import TOP_ROWS, TOTALS, Layout, Row, filled, find_start, names_found
-from minnet.data.numerals import decimal_mark, is_padded, parse_plain
-from minnet.data.source import Block, Source, Wanted
+from minnet.data.reading.cells import GAPS, Cells, as_text, spread
+from minnet.data.reading.layout import (
+    TOP_ROWS,
+    TOTALS,
+    Layout,
+    Row,
+    filled,
+    find_start,
+    names_found,
+)
+from minnet.data.reading.marks import table_mark
+from minnet.data.reading.numerals import is_padded, parse_plain
+from minnet.data.reading.raw import Chunk, RawTable, Wanted
+from minnet.data.spelling import BLANKS, fold
 from minnet.data.table import Categories, ReadOptions
 from minnet.errors import InputError
 
-FIRST_BLOCK = 1_000_000  # characters; a file this small is read before polars would be imported
-LATER_BLOCKS = 4_000_000
+FIRST_CHUNK = 1_000_000  # characters; a file this small is read before Arrow would be imported
+LATER_CHUNKS = 4_000_000
+UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 # In order of preference: commas and spaces also occur inside values.
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 
 
-def open_text(path: Path, encoding: str | None) -> io.TextIOWrapper:
+def open_text(path: Path, encoding: str | None, trained_on: str) -> io.TextIOWrapper:
+    """A few new rows show too little of their code page, so the training file's is assumed."""
     import chardet
 
     with path.open("rb") as file:
@@ -40,9 +51,16 @@ def open_text(path: Path, encoding: str | None) -> io.TextIOWrapper:
             limits.check(size, limits.DECOMPRESSED_BYTES, "or more decompressed bytes")
             stream.seek(0)
         if not encoding:
-            sample = stream.read(LATER_BLOCKS)
+            sample = stream.read(LATER_CHUNKS)
             stream.seek(0)
-            encoding = chardet.detect(sample, max_bytes=LATER_BLOCKS)["encoding"]
+            choices = [*UNICODE, trained_on] if trained_on else None
+            found = chardet.detect(
+                sample,
+                max_bytes=LATER_CHUNKS,
+                include_encodings=choices,
+                no_match_encoding=trained_on or "cp1252",
+            )
+            encoding = found["encoding"]
         if not encoding:
             raise InputError(
                 f"{path.name} is not text, a workbook, Parquet or .npz; "
@@ -54,9 +72,9 @@ def open_text(path: Path, encoding: str | None) -> io.TextIOWrapper:
         raise
 
 
-def read_delimited(stream: IO[str], options: ReadOptions, wanted: Wanted) -> Source:
+def read_delimited(stream: IO[str], options: ReadOptions, wanted: Wanted) -> RawTable:
     line = 1 + sum(1 for _ in islice(stream, options.skip or 0))
-    text = _read_lines(stream, FIRST_BLOCK).removeprefix("\ufeff")
+    text = _read_lines(stream, FIRST_CHUNK).removeprefix("\ufeff")
     separator = options.separator
     if hint := re.match(r'"?sep=(.)"?[,;\t]*\n', text):  # a line that is meant for Excel
         separator, text, line = separator or hint[1], text[hint.end() :], line + 1
@@ -64,49 +82,49 @@ def read_delimited(stream: IO[str], options: ReadOptions, wanted: Wanted) -> Sou
         raise InputError("this is JSON, XML or HTML, not a table; save it as CSV")
     separator = separator or _find_separator(text, wanted)
     rows, line = _split(text, stream, separator, line)
-    following = _read_lines(stream, LATER_BLOCKS)
+    following = _read_lines(stream, LATER_CHUNKS)
     layout = Layout(rows, options, wanted, "line")
-    source = layout.source
-    source.separator = separator
-    first = layout.block(rows, is_last=not following)
-    source.notes.insert(0, f"cells are separated by {SEPARATORS.get(separator, repr(separator))}")
+    raw = layout.raw
+    raw.separator = separator
+    first = layout.chunk(rows, is_last=not following)
+    raw.notes.insert(0, f"cells are separated by {SEPARATORS.get(separator, repr(separator))}")
     if not following:
-        source.blocks = [first]
-        return source
+        raw.chunks = [first]
+        return raw
 
     top = [as_text(first.cells(place)) for place in range(layout.width)]
-    source.decimal = options.decimal or decimal_mark(chain(*(text.levels[:20] for text in top)))
-    decimal = source.decimal or "."
+    raw.decimal = options.decimal or table_mark(top)
+    decimal = raw.decimal or "."
     numeric = {
         place
         for place, text in enumerate(top)
-        if fold(source.names[place]) not in wanted.as_text
-        and _holds_plain_numbers(text, source.decimal or ("." if separator == "," else ""))
+        if fold(raw.names[place]) not in wanted.as_text
+        and _holds_plain_numbers(text, raw.decimal or ("." if separator == "," else ""))
     }
 
-    def compact(block: Block) -> Block:
+    def compact(chunk: Chunk) -> Chunk:
         def column(place: int) -> Cells:
-            text = as_text(block.cells(place))
+            text = as_text(chunk.cells(place))
             numbers = _plain_numbers(text, decimal) if place in numeric else None
             return text if numbers is None else numbers
 
-        return Block(block.lines, column)
+        return Chunk(chunk.lines, column)
 
-    def blocks(text: str, line: int) -> Iterator[Block]:
-        size = LATER_BLOCKS * (1 + layout.width // 1000)  # each column of each block has a cost
-        yield compact(Block(first.lines, top.__getitem__))
+    def chunks(text: str, line: int) -> Iterator[Chunk]:
+        size = LATER_CHUNKS * (1 + layout.width // 1000)  # each column of each chunk has a cost
+        yield compact(Chunk(first.lines, top.__getitem__))
         while text:
-            if block := _read_tidy(text, line, layout, numeric, decimal):
-                line += len(block.lines)
+            if chunk := _read_tidy(text, line, layout, numeric, decimal):
+                line += len(chunk.lines)
                 text = _read_lines(stream, size)
             else:
                 rows, line = _split(text, stream, separator, line)
                 text = _read_lines(stream, size)
-                block = compact(layout.block(rows, is_last=not text))
-            yield block
+                chunk = compact(layout.chunk(rows, is_last=not text))
+            yield chunk
 
-    source.blocks = blocks(following, line)
-    return source
+    raw.chunks = chunks(following, line)
+    return raw
 
 
 def _read_lines(stream: IO[str], size: int) -> str:
@@ -193,11 +211,14 @@ def _holds_plain_numbers(text: Categories, decimal: str) -> bool:
 
 def _read_tidy(
     text: str, line: int, layout: Layout, numeric: set[int], decimal: str
-) -> Block | None:
-    """The block, if every line is a full row of data and the number columns hold numbers."""
-    import polars as pl
+) -> Chunk | None:
+    """The chunk, if every line is a full row of data and the number columns hold numbers."""
+    import pyarrow as pa
+    from pyarrow import csv as arrow_csv
 
-    separator, rows = layout.source.separator, text.count("\n")
+    from minnet.data.reading.arrow import from_arrow
+
+    separator, rows = layout.raw.separator, text.count("\n")
     if separator == " " or not separator.isascii() or layout.width == 1:
         return None
     bare, edge = text, f"[^{re.escape(separator)}\n]"
@@ -208,36 +229,37 @@ def _read_tidy(
         return None
     if TOTALS.search(text, text.rfind("\n", 0, -1) + 1):
         return None
+    types = {
+        str(place): pa.float64() if place in numeric else pa.string() for place in range(fields)
+    }
+    gaps = [*GAPS, *BLANKS, "NA", "None"]
     try:
-        frame = pl.read_csv(
-            text.encode(),
-            has_header=False,
-            separator=separator,
-            schema={str(place): pl.String for place in range(fields)},
+        table = arrow_csv.read_csv(
+            pa.py_buffer(text.encode()),
+            arrow_csv.ReadOptions(column_names=list(types)),
+            arrow_csv.ParseOptions(delimiter=separator),
+            arrow_csv.ConvertOptions(
+                column_types=types,
+                null_values=[*gaps, *(f" {gap}" for gap in gaps)],
+                decimal_point=decimal,
+            ),
         )
-    except pl.exceptions.PolarsError:
+    except pa.ArrowInvalid:
         return None
-    frame = frame.select(pl.all().str.strip_chars().fill_null(""))
-    digits = pl.col([str(place) for place in sorted(numeric)])
-    if decimal == ",":
-        digits = digits.str.replace_many([",", "."], [".", "?"])
-    numbers = frame.select(digits.cast(pl.Float64, strict=False)) if numeric else pl.DataFrame()
-    values = {int(series.name): series.to_numpy() for series in numbers}
-    for place, column in values.items():
-        if not (finite := np.isfinite(column)).all():
-            others = frame.to_series(place).filter(~finite).unique()
-            if any(other.lower() not in GAPS for other in others):
-                return None
-    is_odd = pl.all_horizontal(pl.all() == "")
-    if layout.header:
-        names = enumerate(layout.header[:3])
-        is_odd |= pl.all_horizontal(pl.nth(i).str.to_lowercase() == name for i, name in names)
-    if len(frame) != rows or frame.select(is_odd.any()).item():
+    columns = list(map(from_arrow, table.columns))
+    blanks = [np.isnan(c) if isinstance(c, np.ndarray) else c.codes < 0 for c in columns]
+    has_odd_rows = len(table) != rows or np.all(blanks, axis=0).any()
+    has_extra_cells = not np.all(blanks[layout.width :])
+    has_infinity = any(np.isinf(np.asarray(columns[place])).any() for place in numeric)
+    if has_odd_rows or has_extra_cells or has_infinity or _may_repeat(layout.header, columns):
         return None
-    if any((frame.to_series(place) != "").any() for place in range(layout.width, fields)):
-        return None
+    return Chunk(range(line, line + rows), columns.__getitem__)
 
-    def cells(place: int) -> Cells:
-        return values[place] if place in values else from_polars(frame.to_series(place))
 
-    return Block(range(line, line + rows), cells)
+def _may_repeat(header: list[str] | None, columns: list[Cells]) -> bool:
+    """Whether every column holds its own name, as it would if the header came again."""
+    texts = [cells for cells in columns if isinstance(cells, Categories)]
+    if not header or len(texts) < len(columns):
+        return False
+    pairs = zip(header, texts, strict=False)
+    return all(name in BLANKS or name in map(fold, text.levels) for name, text in pairs)

@@ -2,15 +2,17 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
-from itertools import islice
 from unicodedata import normalize
 
 import numpy as np
 
-from minnet.data.cells import spell
+from minnet.data.spelling import TRUTHS
 
+BOUNDS = ("<", "<=", "≤", ">", ">=", "≥", "~")
+CURRENCIES = ("R$", *"$€£¥₹₩₽")
+SIGN = re.compile(r"R\$|[%％$€£¥₹₩₽]")
 CURRENCY = re.compile(r"^([-+(]?) ?(?:R\$|US\$|[$€£¥₹₩₽]) ?| ?[$€£¥₹₩₽]$")
 GRAMMARS = {
     decimal: re.compile(
@@ -52,32 +54,31 @@ def parse_plain(texts: Sequence[str], decimal: str) -> np.ndarray | None:
 def parse_numbers(texts: Sequence[str], decimal: str) -> np.ndarray:
     if (numbers := parse_plain(texts, decimal)) is not None:
         return numbers
-    return np.array([parse_number(text, decimal) for text in texts])
+    return np.array([parse_number(TRUTHS.get(text.lower(), text), decimal) for text in texts])
 
 
 def is_number(text: str) -> bool:
     return any(not math.isnan(parse_number(text, decimal)) for decimal in ".,")
 
 
-def decimal_mark(texts: Iterable[str]) -> str:
-    """The mark that the texts prove, or nothing: 2,5 proves a comma, and 2,500 proves neither."""
-    lead = 0
-    for text in islice((text for text in texts if "." in text or "," in text), 2000):
-        lead += math.isnan(parse_number(text, ",")) - math.isnan(parse_number(text, "."))
-        if abs(lead) == 5:
-            break
-    return "" if lead == 0 else "." if lead > 0 else ","
-
-
 def is_padded(text: str) -> bool:
     return text[0] == "0" and len(text) > 1 and text.isdigit()
 
 
-def plain_spelling(text: str) -> str | None:
-    """The one spelling that 417, 417.0 and 00417 share, or None for what is no bare number."""
-    text = normalize("NFKC", text).replace("−", "-")
-    if whole := re.fullmatch(r"\+?(-?)0*([0-9]+)(?:[.,]0{1,2})?", text):
-        return whole[1] + whole[2]
-    if re.fullmatch(r"[-+]?\d*(\.\d+|,\d\d?|\d(?=[eE][-+]))([eE][-+]?\d+)?", text):
-        return spell(float(text.replace(",", ".")))
-    return None
+def notations(texts: Sequence[str]) -> list[str]:
+    """Each text's percent sign or currency, or else nothing."""
+    if not SIGN.search("".join(texts)):
+        return [""] * len(texts)
+    signs = (SIGN.search(normalize("NFKC", text)) for text in texts)
+    return [sign[0] if sign else "" for sign in signs]
+
+
+def split_bounds(texts: list[str], allowed: Collection[str]) -> tuple[list[str], list[str | None]]:
+    """The texts without the signs of bounds such as <42, and those signs."""
+    numbers, signs = list(texts), list[str | None]([None] * len(texts))
+    for place, text in enumerate(texts):
+        if text[0] in "<>≤≥~":
+            sign = text[:2] if text[1:2] == "=" else text[0]
+            if sign in allowed and is_number(number := text[len(sign) :].strip()):
+                numbers[place], signs[place] = number, sign
+    return numbers, signs

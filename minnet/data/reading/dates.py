@@ -6,6 +6,8 @@ from contextlib import suppress
 from datetime import UTC, date, datetime
 from functools import lru_cache
 
+import numpy as np
+
 EPOCH = datetime(1970, 1, 1)
 EPOCH_UTC = EPOCH.replace(tzinfo=UTC)
 MONTHS = "january february march april may june july august september october november december"
@@ -18,7 +20,36 @@ YEAR_FIRST = re.compile(r"(\d{4})(?:[-/.]|[年년] ?)(\d\d?)(?:[-/.]|[月월] ?)
 YEAR_AND_MONTH = re.compile(r"((?:19|20)\d\d)[-/](\d\d)")
 # With points, a short year needs padded days and months: 1.2.10 is a version.
 YEAR_LAST = re.compile(r"(?!\d\.\d+\.\d\d$|\d+\.\d\.\d\d$)(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)")
+ALL_SHORT = re.compile(r"(\d\d)([-/.])(\d\d)\2(\d\d)(?!\d)")
+DOTTED = re.compile(r"\d+\.")  # With points, the day comes first unless a date shows otherwise.
+ZONE = re.compile(r"(?i)\d:\d\d[\d:.,]*\s?([ap]m)?\s?(Z|UTC|GMT|[-+]\d\d[\d:]*)$")
+ZONED = "zoned"
 WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ")
+
+
+def parse_dates(texts: np.ndarray, day_first: bool, pattern: str) -> np.ndarray:
+    days = np.array([parse_date(text, day_first, pattern) for text in texts])
+    for place in np.flatnonzero(np.isnan(days)):
+        days[place] = parse_serial(texts[place])
+    return days
+
+
+def notation(text: str) -> str:
+    """Whether a time says its zone."""
+    return ZONED if ZONE.search(text) else ""
+
+
+def order_of(pattern: str) -> bool | None:
+    """Whether a pattern for strptime has the day before the month; None if it lacks either."""
+    order = re.search("%d.*%m|%m.*%d", pattern)
+    return order[0].startswith("%d") if order else None
+
+
+def may_start_with_years(texts: np.ndarray) -> bool:
+    """Whether dates such as 24-01-31 end in what runs like the days of a month."""
+    matches = [match for text in texts[:1000] if (match := ALL_SHORT.match(text))]
+    firsts, lasts = ({int(match[place]) for match in matches} for place in (1, 4))
+    return len(lasts) > 2 * len(firsts) and len(lasts) > 10 and lasts <= set(range(1, 32))
 
 
 def parse_date(text: str, day_first: bool, pattern: str = "") -> float:

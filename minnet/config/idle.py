@@ -1,0 +1,85 @@
+"""Settings that were given, but that other settings leave with nothing to do."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from minnet.config.schema import Config
+from minnet.data.named import BUNDLED, GENERATED, named_source
+from minnet.errors import warn
+
+READING_KEYS = ("separator", "decimal", "encoding", "header", "skip", "sheet", "date_format")
+SCHEDULE_KEYS = {"warmup": "warmup_cosine", "step_every": "step", "step_gamma": "step"}
+
+
+def warn_of_idle(configs: Sequence[Config]) -> None:
+    """Name each setting that has no effect in any of these configs."""
+    first, *others = map(idle_settings, configs)
+    for key, reason in first.items():
+        if all(key in idle for idle in others):
+            warn(f"{key} has no effect: {reason}")
+
+
+def idle_settings(config: Config) -> dict[str, str]:
+    """The dotted keys that were given in vain, each with the reason."""
+    return {key: why for key, why in _unused(config) if _asks_for_something(config, key)}
+
+
+def _unused(config: Config) -> Iterator[tuple[str, str]]:
+    """The dotted keys that this config does not read, given or not, each with the reason."""
+    yield from _unused_data(config)
+    model, training = config.model, config.training
+    is_tuned = model.hidden is None
+    if not is_tuned:
+        yield "model.effort", "it sizes the tuned default, and model.hidden replaces that"
+    elif model.members and training.epochs:
+        yield "model.effort", "model.members and training.epochs are both set"
+    if not (is_tuned if model.input_scale is None else model.input_scale):
+        yield "model.input_l1", "it needs model.input_scale"
+    layers = {f"model.hidden.{i}": layer for i, layer in enumerate(model.hidden or ())}
+    for name, layer in (layers | {"model.output": model.output}).items():
+        if layer.weights is not None:
+            yield f"{name}.init", "the layer's weights are given"
+
+    schedule = training.schedule or ("warmup_cosine" if is_tuned else "constant")
+    for name, owner in SCHEDULE_KEYS.items():
+        if schedule != owner:
+            yield f"training.{name}", f"it needs training.schedule: {owner}"
+    if not training.momentum:
+        yield "training.nesterov", "it needs training.momentum"
+
+    is_unwatched = config.data.validation == 0 or (config.data.x and not config.data.validation)
+    if is_unwatched:
+        yield "training.patience", "there are no validation rows"
+        yield "model.pilots", "there are no validation rows"
+    if is_unwatched or training.patience == 0 or (is_tuned and training.patience is None):
+        yield "training.monitor", "it is for early stopping, which training.patience turns on"
+    if config.sweep and not config.sweep.random:
+        yield "sweep.draws", "it needs sweep.random"
+
+
+def _unused_data(config: Config) -> Iterator[tuple[str, str]]:
+    data = config.data
+    name = named_source(data.source or "")
+    if name not in GENERATED:
+        for key in ("samples", "noise"):
+            yield f"data.{key}", "it is for generated datasets such as moons"
+    keys: tuple[str, ...] = ()
+    reads_files = isinstance(data.test, str) or isinstance(data.validation, str)
+    if data.x is not None:
+        keys = (*READING_KEYS, "missing", "target", "test", "group", "time", "weight", "kinds")
+        keys += ("validation",) if isinstance(data.validation, str) else ()
+    elif name in BUNDLED + GENERATED and not reads_files:
+        keys = (*READING_KEYS, "missing")
+    for key in keys:
+        yield f"data.{key}", "the data is no file"
+
+
+def _asks_for_something(config: Config, key: str) -> bool:
+    """Switching off what is off already is no mistake."""
+    *path, name = key.split(".")
+    section: Any = config
+    for part in path:
+        section = section[int(part)] if part.isdecimal() else getattr(section, part)
+    value = getattr(section, name)
+    is_off = not value and name not in ("noise", "warmup")
+    return name in section.model_fields_set and not is_off

@@ -1,0 +1,91 @@
+"""What the training rows were like, so that new rows that are unlike them can be named."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from minnet.data.table import Table
+from minnet.errors import warn
+
+Array = np.ndarray
+WIDTHS = 10  # A number is far out if it lies this many times its column's range beyond that range.
+FACTOR = 50  # A column has changed its unit if its typical size has changed by this factor.
+ENOUGH_ROWS, TYPICAL_ROWS, CHECKED_ROWS = 20, 500, 10_000
+UNLIKELY = 0.001
+
+
+@dataclass(frozen=True)
+class Drift:
+    # For each number column:
+    low: Array
+    high: Array
+    typical: Array  # the median size of the numbers that are not 0; NaN if it is not known
+    blank_shares: dict[str, float]  # for each column that had blanks
+
+    @classmethod
+    def fit(cls, table: Table) -> Self:
+        lowest = np.fmin.reduce(table.numbers).astype(float)
+        highest = np.fmax.reduce(table.numbers).astype(float)
+        typical = _typical(table.numbers)
+        with np.errstate(over="ignore"):
+            # A column that never varied has no effect, whatever it holds.
+            margin = np.where(highest > lowest, WIDTHS * (highest - lowest), np.inf)
+            typical[np.isinf(margin)] = np.nan
+            low, high = np.nan_to_num(lowest) - margin, np.nan_to_num(highest) + margin
+        is_far_from_zero = lowest > typical / 10
+        low = np.where(is_far_from_zero, np.maximum(low, lowest / FACTOR), low)
+        shares = {name: float(blank.mean()) for name, blank in _blanks(table).items()}
+        return cls(low, high, typical, {name: share for name, share in shares.items() if share})
+
+    def warn_of_changes(self, table: Table) -> None:
+        rows = len(table)
+        if rows > CHECKED_ROWS:
+            table = table.take(slice(None, None, rows // CHECKED_ROWS + 1))
+        numbers = table.numbers
+        is_usual = ((numbers >= self.low) & (numbers <= self.high)).all()  # No NaN is.
+        if not is_usual or rows >= ENOUGH_ROWS:
+            self._warn_of_sizes(table)
+        if not is_usual or table.texts or table.dates.size:
+            for name, blank in _blanks(table).items():
+                if blank.all() and self.blank_shares.get(name, 0) ** rows < UNLIKELY:
+                    warn(f"column {name!r} is blank in all of these rows, unlike in training")
+
+    def _warn_of_sizes(self, table: Table) -> None:
+        numbers, names = table.numbers, table.names("number")
+        is_far = ((numbers < self.low) | (numbers > self.high)) & (numbers != 0)
+        places = np.flatnonzero(is_far.any(0))
+        examples = {place: numbers[is_far[:, place].argmax(), place] for place in places}
+        typical = _typical(numbers)
+        is_resized = (typical > FACTOR * self.typical) | (typical < self.typical / FACTOR)
+        is_resized &= np.count_nonzero(np.nan_to_num(numbers), axis=0) >= ENOUGH_ROWS
+        examples |= {place: typical[place] for place in np.flatnonzero(is_resized)}
+        for place, example in sorted(examples.items())[:10]:
+            warn(
+                f"column {names[place]!r} has values far from those of training, such as "
+                f"{example:g}; check its unit"
+            )
+
+
+def _typical(numbers: Array) -> Array:
+    sizes = np.abs(numbers[:: len(numbers) // TYPICAL_ROWS + 1], dtype=float)
+    sizes[sizes == 0] = np.nan
+    sizes.sort(0)  # NaN comes last.
+    middle = np.count_nonzero(~np.isnan(sizes), axis=0) // 2
+    return sizes[middle, np.arange(sizes.shape[1])]
+
+
+def _blanks(table: Table) -> dict[str, Array]:
+    """Which rows are blank, for each column in which some are."""
+    blanks = {}
+    for names, values in (
+        (table.names("number"), table.numbers),
+        (table.names("date"), table.dates),
+    ):
+        for place in np.flatnonzero(np.isnan(values.min(0))):
+            blanks[names[place]] = np.isnan(values[:, place])
+    for name in table.names("category"):
+        blanks[name] = table.texts[name].codes < 0
+    for name in blanks.keys() & table.texts.keys():
+        blanks[name] &= table.texts[name].codes < 0  # A word among numbers is no blank.
+    return blanks

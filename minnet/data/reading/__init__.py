@@ -1,0 +1,10 @@
+"""From files and frames to tables whose columns each have a kind.
+
+files, frames   the two ways in: a path, or something in memory
+formats         opens each file format, with `delimited` and `arrow`
+layout          finds the header, and the lines that are no rows
+raw, cells      what those give: named columns of cells, a chunk of rows at a time
+kinds           decides each column's kind, in training
+conversion      reads cells as their column's kind, with `numerals` and `dates`
+labels          reads the target column
+"""

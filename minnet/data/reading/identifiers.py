@@ -1,0 +1,102 @@
+"""Finding the columns that only tell rows apart. One may follow the label, and flatter a score."""
+
+import re
+from collections.abc import Container, Mapping
+from functools import cache
+
+import numpy as np
+
+from minnet.data.copies import hash_rows
+from minnet.data.reading.conversion import Reading
+from minnet.data.reading.raw import RawTable
+
+# Both are matched against a name's words, in lower case and parted by spaces.
+ID_NAME = re.compile(r"\b(id|uuid|guid)$|^id\b|^index level")
+LIKELY_NAME = re.compile(
+    r"(\b(no|nr|num|n°|nº|row|rowid|index|idx|key|code|ref|reference|serial|seq|sequence|pk|sku)"
+    r"|\b(ssn|phone|mrn|isbn|ean|upc|barcode|identifier)|number|nummer|n[uú]m[eé]ro|#)$"
+    r"|^(row|#)|^(account|acct|application|case|claim|client|customer|cust|employee|emp|invoice"
+    r"|member|order|participant|passenger|patient|person|policy|record|respondent|sample|student"
+    r"|subject|ticket|transaction|user) ?(id|no|nr|num)?$"
+)
+ENOUGH_ROWS = 20  # Fewer can all differ by chance.
+DISTINCT = 0.9  # An ID differs in at least this share of the rows.
+
+
+def find(raw: RawTable, readings: Mapping[int, Reading], forced: Container[int]) -> dict[int, str]:
+    """The places of such columns, each with what it is."""
+    used = {place: each for place, each in readings.items() if each.column.kind != "ignored"}
+
+    @cache
+    def distinct_rows() -> np.ndarray:
+        hashes = hash_rows([_values(reading) for reading in used.values()])
+        return np.sort(np.unique(hashes, return_index=True)[1])
+
+    found = {}
+    for place, reading in used.items():
+        if place in forced or place in raw.categorical:
+            continue
+        name = reading.column.name
+        is_saved_index = name == "col1" and raw.has_header and "col2" not in raw.names[:2]
+        name = "id" if is_saved_index else _words(name)
+        has_company = len(raw.names) > 2
+        reason = _why(reading, name, slice(None), has_company)
+        if not reason and len(used) > 2 and (ID_NAME.search(name) or LIKELY_NAME.search(name)):
+            # A row that is repeated whole repeats its ID, and so counts once.
+            rows = distinct_rows()
+            if len(rows) > max(len(_values(reading)) / 10, ENOUGH_ROWS):
+                reason = _why(reading, name, rows, has_company)
+        if reason:
+            found[place] = reason
+    return found
+
+
+def _why(reading: Reading, name: str, rows: np.ndarray | slice, has_company: bool) -> str:
+    column, values, text = reading
+    if column.kind == "number" and values is not None:
+        return _why_numbers(name, values[rows], has_company)
+    if column.kind != "category" or text is None:
+        return ""
+    codes = text.codes[rows]
+    count = np.count_nonzero(codes >= 0)
+    is_enough = count >= (2 if ID_NAME.search(name) else ENOUGH_ROWS)
+    return "an ID or free text" if is_enough and len(text.levels) >= DISTINCT * count else ""
+
+
+def _values(reading: Reading) -> np.ndarray:
+    if reading.values is not None:
+        return reading.values
+    assert reading.text is not None
+    return reading.text.codes
+
+
+def _words(name: str) -> str:
+    """EmployeeNumber and employee_number are both `employee number`."""
+    name = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
+    return " ".join(re.findall(r"[^\W_]+°?|#", name.lower()))
+
+
+def _why_numbers(name: str, values: np.ndarray, has_company: bool) -> str:
+    top = values[:100][~np.isnan(values[:100])]
+    is_named = ID_NAME.search(name) or LIKELY_NAME.search(name)
+    if (top % 1).any() or not (is_named or (np.diff(top) > 0).all()):
+        return ""  # This spares most columns a full pass.
+    values = values[~np.isnan(values)]
+    if len(values) < 2 or (values % 1).any():
+        return ""
+    steps = np.diff(values)
+    is_many = len(values) >= ENOUGH_ROWS
+    # A bare 1, 2, 3... may be the one measurement of a made-up table, so it needs company.
+    is_unnamed_counter = has_company and is_many and values[0] in (0, 1)
+    if (steps == 1).all() and (is_unnamed_counter or is_named or name.endswith("id")):
+        return "an ID" if ID_NAME.search(name) else "a row number"
+    if ID_NAME.search(name) or (is_many and is_named):
+        return "an ID" if len(np.unique(values)) >= DISTINCT * len(values) else ""
+    # Sorted amounts that lay this close together would sometimes be equal.
+    is_counter_with_gaps = (
+        len(values) >= 2 * ENOUGH_ROWS
+        and steps.min() == 1
+        and steps.max() > 1
+        and np.median(steps) <= 2
+    )
+    return "an ID" if is_counter_with_gaps and has_company else ""
