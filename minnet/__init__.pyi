@@ -1,15 +1,13 @@
 # The public names. lazy_loader reads this file too.
 from .config import Config as Config, load_config as load_config
-from .diagnosis import diagnose as diagnose
 from .errors import (
     DivergenceError as DivergenceError,
     InputError as InputError,
     MinnetWarning as MinnetWarning,
 )
 from .estimator import MinnetClassifier as MinnetClassifier
-from .experiments.comparison import compare_runs as compare_runs
-from .experiments.studies import cross_validate as cross_validate, run_sweep as run_sweep
-from .model import Model as Model
+from .model.file import load as load
+from .model.model import Model as Model
 from .nn.activators import (
     ACTIVATORS as ACTIVATORS,
     ELU as ELU,
@@ -40,17 +38,19 @@ from .nn.schedules import (
     StepDecay as StepDecay,
     WarmupCosine as WarmupCosine,
 )
-from .report.figures import plot_loss as plot_loss
-from .storage import load as load
+from .runs.compare import compare_runs as compare_runs
+from .runs.experiments.studies import cross_validate as cross_validate, run_sweep as run_sweep
+from .runs.report.figures import plot_loss as plot_loss
 from .teaching.activators import (
     compare_sigmoid_softmax as compare_sigmoid_softmax,
     plot_activator as plot_activator,
     plot_activators as plot_activators,
 )
 from .teaching.demos import demo as demo
-from .teaching.exercise import exercise as exercise
-from .teaching.explain import explain as explain
-from .teaching.gradcheck import gradcheck as gradcheck
+from .teaching.gradient_check.gradcheck import gradcheck as gradcheck
+from .teaching.worked_step.exercise import exercise as exercise
+from .teaching.worked_step.explain import explain as explain
+from .training.diagnosis import diagnose as diagnose
 from .training.history import History as History
 from .training.state import TrainingState as TrainingState
 from .training.train import train as train

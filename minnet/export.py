@@ -1,4 +1,4 @@
-"""A model as an ONNX graph, from raw columns to probabilities."""
+"""A model as an ONNX graph, from raw columns to predictions."""
 
 import json
 import warnings
@@ -13,13 +13,13 @@ from minnet.data.encoding import patterns
 from minnet.data.encoding.blocks import NumberBlock, OneHot, TextBlock
 from minnet.data.encoding.encoder import Encoder
 from minnet.data.encoding.scaling import all_numbers_in_onnx
+from minnet.data.numerals import BOUNDS
 from minnet.data.reading.cells import numeric_markers
 from minnet.data.reading.frames import from_memory
-from minnet.data.reading.numerals import BOUNDS
 from minnet.data.table import Column
 from minnet.errors import InputError, MinnetWarning
 from minnet.files import write_atomically
-from minnet.model import Model
+from minnet.model.model import Model
 from minnet.nn import activators as act
 from minnet.nn.layers import Dense, Dropout, Scale
 from minnet.nn.network import Network
@@ -32,7 +32,6 @@ except ImportError:
     raise ImportError("export needs ONNX: run pip install '.[onnx]' in minnet's clone") from None
 
 TOLERANCE = 1e-5
-OUTPUT = "probabilities"
 TRIAL_ROWS = 256
 
 
@@ -96,10 +95,9 @@ def _build(model: Model) -> Any:
     names = [column.name for column in columns]
     op = Graph(names)
     x = _encode(op, model.encoder)
-    total = op("Sum", *(_forward(op, network, x) for network in model.networks))
-    total = op("Pow", op("Cast", total, to=TensorProto.DOUBLE), 1 / model.temperature)
-    op("Div", total, op("ReduceSum", total, [1]))
-    output = op.nodes[-1].output[0] = f"minnet_{OUTPUT}" if OUTPUT in names else OUTPUT
+    model.target.to_onnx(op, [(_forward(op, each, x), each.outputs) for each in model.networks])
+    output, metadata = model.target.onnx_names()
+    output = op.nodes[-1].output[0] = f"minnet_{output}" if output in names else output
 
     value = helper.make_tensor_value_info
     inputs = [
@@ -111,11 +109,11 @@ def _build(model: Model) -> Any:
         )
         for column in sorted(columns, key=lambda column: column.has_text)
     ]
-    outputs = [value(output, TensorProto.DOUBLE, ["rows", len(model.classes)])]
+    outputs = [value(output, TensorProto.DOUBLE, ["rows", model.target.width])]
     graph = helper.make_graph(op.nodes, "minnet", inputs, outputs, op.constants)
     opsets = [helper.make_opsetid("", 20)]
     built = helper.make_model(graph, opset_imports=opsets, ir_version=9, producer_name="minnet")
-    helper.set_model_props(built, {"classes": json.dumps(model.classes.tolist())})
+    helper.set_model_props(built, {key: json.dumps(value) for key, value in metadata.items()})
     onnx.checker.check_model(built)
     return built
 
@@ -175,11 +173,7 @@ def _forward(op: Graph, network: Network, x: str) -> str:
         if type(layer) is not Dropout:
             x = op("Gemm", x, W, b) if type(layer) is Dense else op("Mul", x, W)
             x = ACTIVATORS[type(layer.activator)](op, x, layer.activator)
-    if network.outputs == 1:
-        x = op("Clip", x, np.float32(0), np.float32(1))
-        return op("Concat", op("Sub", np.float32(1), x), x, axis=1)
-    x = op("Max", x, np.float32(1e-12))
-    return op("Div", x, op("ReduceSum", x, [1]))
+    return op("Cast", x, to=TensorProto.DOUBLE)
 
 
 def _trial_rows(encoder: Encoder) -> dict[str, np.ndarray]:
@@ -221,7 +215,7 @@ def _own_answer(model: Model, feeds: dict[str, np.ndarray]) -> np.ndarray:
         columns.append(replace(column, notations=(), decimal=".", slips=TRIAL_ROWS))
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", MinnetWarning)
-        return model.probabilities(from_memory(rows, tuple(columns)))
+        return model.predictions(from_memory(rows, tuple(columns)))
 
 
 def _as_date(days: Any) -> Any:

@@ -159,7 +159,7 @@ def scaling():
 def steps(chart=None):
     results = benchmark_steps.compare(benchmark_steps.CASES, rounds=3)
     if chart:
-        from minnet.report import canvas
+        from minnet.runs.report import canvas
 
         figure, axes = canvas.new_figure(8, 6.5)
         leads = [benchmark_steps.lead(times) for times in results.values()]

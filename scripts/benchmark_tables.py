@@ -23,7 +23,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from minnet import MinnetClassifier
-from minnet.report import canvas
+from minnet.runs.report import canvas
 
 ABLATIONS = {
     "the default": {},

@@ -2,8 +2,12 @@
 
 from pathlib import Path
 
-from minnet import Config, recipe
-from minnet.config.schema import OPTIMIZERS, optimizer_defaults
+import numpy as np
+
+from minnet import Config
+from minnet.config.schema import OPTIMIZERS, SCHEDULES, part_defaults
+from minnet.data.targets import Classes
+from minnet.model import defaults
 
 PAGE = Path(__file__).parent.parent / "docs" / "config.md"
 INTRODUCTION = """\
@@ -48,17 +52,20 @@ def choices(field):
 
 def default(key, field):
     name = key.split(".")[-1]
-    own = {o: optimizer_defaults(o)[name] for o in OPTIMIZERS if name in optimizer_defaults(o)}
+    own = {o: part_defaults(o)[name] for o in OPTIMIZERS | SCHEDULES if name in part_defaults(o)}
     if len(set(own.values())) > 1:
         return ", ".join(f"{optimizer} {value:g}" for optimizer, value in own.items())
-    value = next(iter(own.values()), recipe.PLAIN.get(key, field.get("default")))
+    value = next(iter(own.values()), defaults.PLAIN.get(key, field.get("default")))
     return "" if value in (None, [], {}) else f"`{str(value).lower()}`"
 
 
 def reference():
-    tuned = recipe.tuned(Config(), recipe.Size(600, 2, 2))
+    tuned = defaults.tuned(Config(), defaults.Size(600, 2, Classes(np.arange(2))))
     schema, lines = Config.model_json_schema(), [INTRODUCTION]
-    parts = [(name.lower(), title, schema["$defs"][name]) for name, title in SECTIONS.items()]
+    parts = [
+        (name.lower(), title, schema["$defs"].get(f"{name}Section") or schema["$defs"][name])
+        for name, title in SECTIONS.items()
+    ]
     for section, title, part in [*parts, ("", "Top level", schema)]:
         lines += [f"## {title}\n", "| Key | Default | Meaning |", "|---|---|---|"]
         for name, field in part["properties"].items():
@@ -67,7 +74,7 @@ def reference():
             key, meaning = f"{section}.{name}", " ".join(field["description"].split())
             if names := choices(field):
                 meaning += " One of " + ", ".join(f"`{name}`" for name in names) + "."
-            star = " *" if key in tuned and tuned[key] != recipe.PLAIN.get(key) else ""
+            star = " *" if key in tuned and tuned[key] != defaults.PLAIN.get(key) else ""
             lines.append(f"| `{name}`{star} | {default(key, field)} | {meaning} |")
         lines.append("")
     return "\n".join(lines)

@@ -11,7 +11,7 @@ from playwright.sync_api import sync_playwright
 
 import minnet
 from minnet.cli import main as command
-from minnet.report.canvas import save
+from minnet.runs.report.canvas import save
 
 DOCS = Path(__file__).resolve().parent.parent / "docs"
 QUIET = ("background-networking", "component-update", "sync", "quic")

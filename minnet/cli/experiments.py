@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from minnet.cli import options
-from minnet.cli.summary import MOST_ROWS
+from minnet.cli.summary import MOST_ROWS, quote
 from minnet.cli.terminal import progress_bar, say, say_json, table
 
 SHARED = (
@@ -30,15 +30,9 @@ def _experiment(function: Callable[..., None]) -> click.Command:
     return click.command()(function)
 
 
-def _run(
-    study: Callable[..., dict[str, Any]],
-    kind: str,
-    source: str,
-    target: str | None,
-    overrides: tuple[str, ...],
-    **given: Any,
-) -> dict[str, Any]:
+def _run(study: Callable[..., Any], kind: str, overrides: tuple[str, ...], **given: Any) -> Any:
     counts = [f"sweep.{key}={n}" for key in ("folds", "repeats") if (n := given.pop(key))]
+    source, target = given.pop("source"), given.pop("target")
     config, name = options.read_config(source, target, [*overrides, *counts])
     with progress_bar("Training") as progress:
         return study(config, name if kind in name else f"{name}-{kind}", progress=progress, **given)
@@ -50,7 +44,7 @@ def cv(as_json: bool, **given: Any) -> None:
 
     CONFIG is a YAML file, the name of a shipped example, or a table with --target.
     """
-    from minnet.experiments.studies import cross_validate
+    from minnet.runs.experiments.studies import cross_validate
 
     results = _run(cross_validate, "cv", **given)
     if as_json:
@@ -67,15 +61,15 @@ def cv(as_json: bool, **given: Any) -> None:
 @_experiment
 def sweep(as_json: bool, **given: Any) -> None:
     """Rank the settings in a config's sweep section, all on the same folds."""
-    from minnet.experiments.search import spell
-    from minnet.experiments.studies import run_sweep
+    from minnet.runs.experiments.search import spell
+    from minnet.runs.experiments.studies import run_sweep
 
     results = _run(run_sweep, "sweep", **given)
     if as_json:
         return say_json(results)
     trials, metric, keys = results["trials"], results["metric"], list(results["best"]["settings"])
     lines = [("rank", *keys, metric, "std", "from the best", "verdict")]
-    for place, trial in enumerate(trials[:MOST_ROWS], 1):
+    for place, trial in enumerate(trials, 1):
         figures = ["-", "-", ""]
         if trial["score"] is not None:
             gap = f"{trial['difference']:+.4f} ± {trial['margin']:.4f}" if place > 1 else ""
@@ -84,17 +78,14 @@ def sweep(as_json: bool, **given: Any) -> None:
         lines.append((str(place), *values, *figures, trial["verdict"]))
     count = "1 trial" if len(trials) == 1 else f"{len(trials):,} trials"
     say(f"{count} on {results['folds']} folds of {results['rows']:,} training rows:")
-    say(table(lines, left=1 + len(keys)))
-    if len(trials) > MOST_ROWS:
-        say(f"  ...and {len(trials) - MOST_ROWS:,} more, which trials.csv lists")
+    say(table(lines, left=1 + len(keys), most=MOST_ROWS))
     say("± is a 95% interval, paired by fold. In a tie, the difference could be chance.\n")
     if diverged := [trial["error"] for trial in trials if "error" in trial]:
         say(f"{len(diverged):,} of {count} diverged. In the first, {diverged[0]}.")
     if "seed" in keys:
         say("best.yaml keeps the config's own seed, since another would change the test rows.")
     if test := results["test"]:
-        scores = f"accuracy {test['accuracy']:.3f}, log loss {test['log_loss']:.3f}"
-        say(f"The best, on {test['rows']:,} test rows: {scores}")
+        say(f"The best, on {test['rows']:,} test rows: {quote(test)}")
     folder = Path(results["run"])
     say(f"Saved in {folder}. Train the best with: minnet train {folder / 'best.yaml'}")
 
@@ -105,8 +96,9 @@ def sweep(as_json: bool, **given: Any) -> None:
 @options.json_option
 def compare(runs: tuple[Path, ...], out: Path | None, as_json: bool) -> None:
     """Overlay finished runs' curves, and list the settings that differ."""
-    from minnet.experiments.comparison import compare_runs
-    from minnet.experiments.search import spell
+    from minnet.data.targets.metrics import headlines
+    from minnet.runs.compare import compare_runs
+    from minnet.runs.experiments.search import spell
 
     results = compare_runs(runs, out)
     if as_json:
@@ -117,9 +109,9 @@ def compare(runs: tuple[Path, ...], out: Path | None, as_json: bool) -> None:
         values = (run["settings"][key] for run in found)
         lines.append([key, *("-" if value is None else spell(value)[:60] for value in values)])
     lines.append(["epochs trained", *(run["epochs"] for run in found)])
-    for name in ("accuracy", "log_loss"):
-        scores = (f"{run['test'][name]:.4f}" if run["test"] else "-" for run in found)
-        lines.append([f"test {name.replace('_', ' ')}", *scores])
+    tests = [headlines(run["test"] or {}) for run in found]
+    for title in dict.fromkeys(title for test in tests for title in test):
+        lines.append([f"test {title}", *(f"{t[title]:.4f}" if title in t else "-" for t in tests)])
     say(table(lines) + ("" if found[0]["settings"] else "\nNo setting differs."))
     say(f"\nThe curves are in {results['figure']}")
 

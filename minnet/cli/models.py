@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -12,8 +12,8 @@ from minnet.cli.terminal import note, say, say_json, table
 from minnet.errors import InputError, warn
 
 if TYPE_CHECKING:
-    from minnet.config.schema import Data
-    from minnet.model import Model
+    from minnet.config.schema import DataSection
+    from minnet.model.model import Model
 
 PATH = click.Path(path_type=Path, readable=False)
 run_argument = click.argument("run", type=PATH)
@@ -22,12 +22,12 @@ table_argument = click.argument("rows", metavar="TABLE", type=PATH)
 
 def _open(
     run: Path, overrides: tuple[str, ...], target: str | None = None
-) -> tuple["Model", "Data"]:
+) -> tuple["Model", "DataSection"]:
     """The model, and how to read a file for it: as in training, unless overridden."""
     from minnet.config import load_config
     from minnet.config.idle import READING_KEYS
     from minnet.config.section import plain
-    from minnet.storage import load
+    from minnet.model.file import load
 
     model = load(run)
     stored = {f"data.{key}": value for key, value in model.config["data"].items()}
@@ -36,13 +36,13 @@ def _open(
     for key in (plain(override.partition("=")[0]).split(".")[1] for override in overrides):
         if key not in (*READING_KEYS, "missing", "target"):
             warn(f"data.{key} has no effect on a trained model")
-    return model, load_config(
-        None, overrides, stored | ({"data.target": target} if target else {})
-    ).data
+    if target:
+        stored["data.target"] = target
+    return model, load_config(None, overrides, stored).data
 
 
 def _guard(out: Path, *inputs: Path) -> None:
-    from minnet.storage import MODEL_FILE
+    from minnet.model.file import MODEL_FILE
 
     for path in (*inputs, inputs[0] / MODEL_FILE):
         if out.exists() and path.exists() and out.samefile(path):
@@ -62,7 +62,7 @@ def predict(run: Path, rows: Path, out: Path | None, overrides: tuple[str, ...])
     from contextlib import nullcontext
 
     from minnet.files import replacing
-    from minnet.prediction import predict_file
+    from minnet.runs.evaluate import predict_file
 
     model, settings = _open(run, overrides)
     if out:
@@ -82,18 +82,12 @@ def predict(run: Path, rows: Path, out: Path | None, overrides: tuple[str, ...])
 @options.set_option
 @options.json_option
 def evaluate(
-    run: Path,
-    rows: Path,
-    target: str | None,
-    importance: bool,
-    out: Path | None,
-    overrides: tuple[str, ...],
-    as_json: bool,
+    run: Path, rows: Path, importance: bool, out: Path | None, as_json: bool, **given: Any
 ) -> None:
     """Score a model on labelled rows, with ROC and calibration plots."""
-    from minnet.prediction import evaluate_file
+    from minnet.runs.evaluate import evaluate_file
 
-    model, settings = _open(run, overrides, target)
+    model, settings = _open(run, **given)
     parent = out or (run if run.is_dir() else Path("runs"))
     scores = evaluate_file(model, rows, settings, parent, importance)
     if as_json:
@@ -101,7 +95,7 @@ def evaluate(
     say(f"Data: {'; '.join(scores['notes'])}\n\n{describe_scores(scores, 'rows')}\n")
     if importance:
         rises = [(name, f"{rise:+.4f}") for name, rise in scores["importance"].items()]
-        say(table([("column", "log loss when shuffled"), *rises[:MOST_ROWS]]) + "\n")
+        say(table([("column", "log loss when shuffled"), *rises], most=MOST_ROWS) + "\n")
     say(f"Figures are in {scores['figures']}")
 
 
@@ -111,7 +105,7 @@ def evaluate(
 def export(run: Path, out: Path) -> None:
     """Write a model as ONNX, from raw columns to probabilities."""
     from minnet.export import export_onnx
-    from minnet.storage import load
+    from minnet.model.file import load
 
     _guard(out, run)
     difference = export_onnx(load(run), out)

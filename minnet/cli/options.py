@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 import click
 
 from minnet.errors import InputError
-from minnet.examples import example_path
 
 if TYPE_CHECKING:
     from minnet.config import Config
@@ -29,6 +28,7 @@ def read_config(
 ) -> tuple["Config", str]:
     """The config that a YAML file, an example's name or a table stands for, and a short name."""
     from minnet.config import load_config
+    from minnet.config.shipped import example_path
 
     path = Path(source)
     config = path if path.suffix.lower() in (".yaml", ".yml", ".json") else None

@@ -9,7 +9,6 @@ import click
 from minnet.cli import options
 from minnet.cli.terminal import say, say_json
 from minnet.errors import InputError
-from minnet.examples import example_path
 
 STARTER = """\
 data:
@@ -38,6 +37,7 @@ seed: 0
 @click.option("--out", type=click.Path(path_type=Path), metavar="FILE", help="The file to write.")
 def init(source: str, target: str | None, out: Path | None) -> None:
     """Write a commented starter config, for a shipped example or for a table."""
+    from minnet.config.shipped import example_path
     from minnet.files import write_atomically
 
     config, name = options.read_config(source, target)
@@ -47,7 +47,7 @@ def init(source: str, target: str | None, out: Path | None) -> None:
     if not Path(source).is_file() and (example := example_path(source)):
         text = example.read_text("utf-8")
     else:
-        from minnet.sources import load_source
+        from minnet.model.loading import load_source
 
         def quote(value: str | None) -> str:  # JSON's strings are YAML's too.
             return json.dumps(value, ensure_ascii=not str(value).isprintable())

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from minnet.cli.terminal import table
 
 if TYPE_CHECKING:
-    from minnet.data.table import Dataset
+    from minnet.data.dataset import Dataset
 
 MOST_ROWS = 30
 
@@ -17,23 +17,23 @@ def describe_reading(data: "Dataset") -> str:
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
     ignored = [f"{c.name} ({c.reason})" for c in data.table.columns if c.kind == "ignored"]
     more = f" and {len(ignored) - 10} more" if len(ignored) > 10 else ""
-    lines = [f"Data: {'; '.join(data.notes)}", f"Columns: {kinds}"]
-    return "\n".join(lines + [f"Ignored: {', '.join(ignored[:10])}{more}"] * bool(ignored))
+    text = f"Data: {'; '.join(data.notes)}\nColumns: {kinds}"
+    return f"{text}\nIgnored: {', '.join(ignored[:10])}{more}" if ignored else text
+
+
+def quote(scores: dict[str, Any]) -> str:
+    from minnet.data.targets.metrics import headlines
+
+    return ", ".join(f"{title} {value:.3f}" for title, value in headlines(scores).items())
 
 
 def describe_scores(scores: dict[str, Any], rows: str) -> str:
-    line = f"On {scores['rows']:,} {rows}: accuracy {scores['accuracy']:.3f}"
-    line += f", log loss {scores['log_loss']:.3f}"
-    if scores.get("roc_auc") is not None:
-        line += f", ROC AUC {scores['roc_auc']:.3f}"
     classes = [
         (name, _figure(each["precision"]), _figure(each["recall"]), each["rows"])
         for name, each in scores["classes"].items()
     ]
-    lines = [line, table([("class", "precision", "recall", "rows"), *classes[:MOST_ROWS]])]
-    if len(classes) > MOST_ROWS:
-        lines.append(f"  ...and {len(classes) - MOST_ROWS} more classes, which --json lists")
-    return "\n".join(lines)
+    listed = table([("class", "precision", "recall", "rows"), *classes], most=MOST_ROWS)
+    return f"On {scores['rows']:,} {rows}: {quote(scores)}\n{listed}"
 
 
 def describe_run(metrics: dict[str, Any]) -> str:
@@ -46,14 +46,12 @@ def describe_run(metrics: dict[str, Any]) -> str:
         counts = Counter(metrics["member_epochs"]).items()
         lengths = " and ".join(f"{count} for {epochs:,} epochs" for epochs, count in counts)
         stop = f"Each ran to the end of its schedule: {lengths}."
-    scores = (
-        (metrics["test"], "test rows") if metrics["test"] else (metrics["train"], "training rows")
-    )
+    rows = "test rows" if metrics["test"] else "training rows"
     lines = [
         f"Trained {networks} in {metrics['seconds']:.2f} s on the {metrics['engine']} engine.",
         stop,
         "",
-        describe_scores(*scores),
+        describe_scores(metrics["test"] or metrics["train"], rows),
         "",
         *metrics.get("advice", ()),
         f"Saved in {metrics['run']}",

@@ -18,10 +18,17 @@ folder_option = click.option(
 )
 
 
+def _place(text: str) -> list[int]:
+    try:
+        return [int(number) for number in text.split(",")]
+    except ValueError:
+        raise InputError(f"--weight {text}: expected LAYER,INPUT,UNIT, such as 1,2,1") from None
+
+
 @click.command()
 @config_argument
-@click.option("--row", default=1, help="Which row of the data, counted from 1.")
-@click.option("--weight", metavar="LAYER,INPUT,UNIT", help="Follow this weight three ways.")
+@click.option("--row", type=int, help="Which row of the data, counted from 1.")
+@click.option("--weight", metavar="LAYER,INPUT,UNIT", help="Follow it three ways.")
 @click.option("--format", "kind", type=click.Choice(FORMATS), help="By default, as --out ends.")
 @click.option("--digits", type=click.IntRange(1, 17), help="Significant digits to show.")
 @click.option("--exercise", is_flag=True, help="Write a worksheet and its answer key.")
@@ -30,46 +37,33 @@ folder_option = click.option(
 @options.target_option
 @options.set_option
 @options.json_option
-def explain(
-    source: str | None,
-    row: int,
-    weight: str | None,
-    kind: str | None,
-    digits: int | None,
-    exercise: bool,
-    seed: int,
-    out: Path | None,
-    target: str | None,
-    overrides: tuple[str, ...],
-    as_json: bool,
-) -> None:
+def explain(exercise: bool, seed: int, out: Path | None, as_json: bool, **given: Any) -> None:
     """Work through one training step, line by line.
 
     CONFIG is a YAML file, a shipped example (by default, whiteboard), or a table with --target.
     """
     import minnet
     from minnet.files import write_atomically
-    from minnet.report.document import SUFFIXES, format_of
+    from minnet.teaching.writing.document import SUFFIXES, format_of
 
-    config = options.read_config(source or "whiteboard", target, overrides)[0]
-    kind = "json" if as_json else kind or (format_of(out) if out else "text")
-    unused = {"--row": row != 1, "--weight": weight, "--digits": digits} if exercise else {}
-    for option in (name for name, is_given in unused.items() if is_given):
-        warn(f"{option} has no effect on an exercise")
-    if seed and not exercise:
-        warn("--seed has no effect without --exercise; --set seed=N changes the starting weights")
+    source, kind = given["source"], given["kind"] or (format_of(out) if out else "text")
+    config, _ = options.read_config(source or "whiteboard", given["target"], given["overrides"])
+    kind = "json" if as_json else kind
+    step = {key: given[key] for key in ("row", "weight", "digits") if given[key] is not None}
     if exercise:
+        for key in step:
+            warn(f"--{key} has no effect on an exercise")
         documents = minnet.exercise(seed, config if source else None)
         folder = _folder(out, "exercise")
         paths = {name: str(folder / f"{name}{SUFFIXES[kind]}") for name in ("worksheet", "answers")}
         for document, path in zip(documents, paths.values(), strict=True):
             write_atomically(Path(path), document.render(kind))
         return say_json(paths) if as_json else say(f"Wrote {' and '.join(paths.values())}")
-    try:
-        place = None if weight is None else [int(number) for number in weight.split(",")]
-    except ValueError:
-        raise InputError(f"--weight {weight}: expected LAYER,INPUT,UNIT, such as 1,2,1") from None
-    text = minnet.explain(config, row=row, weight=place, digits=digits).render(kind)
+    if seed:
+        warn("--seed has no effect without --exercise; --set seed=N changes the starting weights")
+    if "weight" in step:
+        step["weight"] = _place(step["weight"])
+    text = minnet.explain(config, **step).render(kind)
     if out is None:
         return click.echo(text, nl=False)
     if out.is_dir() or (source and out.exists() and out.resolve() == Path(source).resolve()):
@@ -84,13 +78,7 @@ def explain(
 @options.target_option
 @options.set_option
 @options.json_option
-def gradcheck(
-    source: str | None,
-    code: str | None,
-    target: str | None,
-    overrides: tuple[str, ...],
-    as_json: bool,
-) -> None:
+def gradcheck(source: str | None, code: str | None, as_json: bool, **settings: Any) -> None:
     """Check gradients against finite differences, and name the mistake.
 
     NAME is an activator, a layer, a loss, or a function (weights, biases, x, y) that returns the
@@ -98,11 +86,10 @@ def gradcheck(
     """
     import minnet
 
-    config = options.read_config(source or "iris", target, overrides)[0]
+    config = options.read_config(source or "iris", **settings)[0]
     with _own_code(code) as own:
-        if own is None or (
-            callable(own) and not isinstance(own, minnet.Activator | minnet.Network)
-        ):
+        is_function = callable(own) and not isinstance(own, minnet.Activator | minnet.Network)
+        if own is None or is_function:
             check = minnet.gradcheck(config, gradients=own)
         else:
             check = minnet.gradcheck(own)
@@ -115,7 +102,7 @@ def gradcheck(
 @folder_option
 def activators(names: tuple[str, ...], out: Path | None) -> None:
     """Plot activators with their derivatives, and compare sigmoid with softmax."""
-    from minnet.report.canvas import save
+    from minnet.runs.report.canvas import save
     from minnet.teaching import activators as lesson
 
     figures = {"gallery": lesson.plot_activators(names)} if len(names) != 1 else {}
@@ -132,7 +119,7 @@ def activators(names: tuple[str, ...], out: Path | None) -> None:
 @folder_option
 def demo(name: str | None, out: Path | None) -> None:
     """Run a short lesson, or `all` of them. With no NAME, list them."""
-    from minnet.report.canvas import save
+    from minnet.runs.report.canvas import save
     from minnet.teaching import demos
 
     if name is None:
@@ -140,12 +127,13 @@ def demo(name: str | None, out: Path | None) -> None:
         return say(f"{listing}\n\nRun one with `minnet demo NAME`, or all with `minnet demo all`.")
     for key in demos.DEMOS if name == "all" else [name]:
         lesson, out = demos.demo(key), _folder(out, "demo")
-        save(lesson.figure, path := out / f"{key}.png")
-        say(f"{lesson}\n\nSaved {path}" + "\n" * (name == "all"))
+        path = out / f"{key}.png"
+        save(lesson.figure, path)
+        say(f"{lesson}\n\nSaved {path}" + ("\n" if name == "all" else ""))
 
 
 def _folder(out: Path | None, name: str) -> Path:
-    from minnet.folders import new_folder
+    from minnet.runs.folder import new_folder
 
     if out is None:
         return new_folder(Path("runs"), name)

@@ -13,7 +13,7 @@ from typing import Any
 import click
 
 from minnet.errors import DivergenceError, InputError, MinnetWarning
-from minnet.text import printable
+from minnet.escaping import printable
 
 
 class Program(click.Group):
@@ -73,8 +73,11 @@ def say_json(result: dict[str, Any]) -> None:
     click.echo(json.dumps(result, indent=2))
 
 
-def table(rows: Sequence[Sequence[Any]], left: int = 1) -> str:
+def table(rows: Sequence[Sequence[Any]], left: int = 1, most: int | None = None) -> str:
     """Aligned columns: the first `left` of them to the left, and the others to the right."""
+    if most and len(rows) > 1 + most:
+        more = len(rows) - 1 - most
+        return f"{table(rows[: 1 + most], left)}\n  ...and {more:,} more, which --json lists"
     cells = [[printable(cell).replace("\n", " ") for cell in row] for row in rows]
     width: Callable[[str], int] = len
     if not all(cell.isascii() for row in cells for cell in row):

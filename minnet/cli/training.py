@@ -1,6 +1,7 @@
 """Commands that start from data: train and inspect."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -16,23 +17,16 @@ from minnet.cli.terminal import note, progress_bar, say, say_json, table
 @options.out_folder_option
 @options.resume_option
 @options.json_option
-def train(
-    source: str,
-    target: str | None,
-    overrides: tuple[str, ...],
-    out: Path | None,
-    resume: bool,
-    as_json: bool,
-) -> None:
+def train(out: Path | None, resume: bool, as_json: bool, **source: Any) -> None:
     """Train a model, and write a run folder.
 
     CONFIG is a YAML file, the name of a shipped example, or a table with --target.
     """
-    from minnet.runs import train_run
-    from minnet.sources import load_rows
+    from minnet.model.loading import load_partition
+    from minnet.runs.train import train_run
 
-    config, name = options.read_config(source, target, overrides)
-    rows = load_rows(config)
+    config, name = options.read_config(**source)
+    rows = load_partition(config)
     (note if as_json else say)(describe_reading(rows.train))
     with progress_bar("Training") as progress:
         metrics = train_run(config, rows, name, out, resume, progress)
@@ -44,14 +38,14 @@ def train(
 @options.target_option
 @options.set_option
 @options.json_option
-def inspect(source: str, target: str | None, overrides: tuple[str, ...], as_json: bool) -> None:
+def inspect(as_json: bool, **source: Any) -> None:
     """Show how a table, or a config's data, is read."""
     import numpy as np
 
     from minnet.data.leaks import warn_of_leaks
-    from minnet.sources import load_source
+    from minnet.model.loading import load_source
 
-    data = load_source(options.read_config(source, target, overrides)[0])
+    data = load_source(options.read_config(**source)[0])
     warn_of_leaks(data)
     found, details, missing = data.table, {}, {}
     for kind, block in (("number", found.numbers), ("date", found.dates)):
@@ -63,34 +57,23 @@ def inspect(source: str, target: str | None, overrides: tuple[str, ...], as_json
     for name in found.names("category"):
         column = found.texts[name]
         examples = ", ".join(str(level)[:20] for level in column.levels[:3])
-        details[name] = f"{len(column.levels):,} values: {examples}" + ", ..." * (
-            len(column.levels) > 3
-        )
+        more = ", ..." if len(column.levels) > 3 else ""
+        details[name] = f"{len(column.levels):,} values: {examples}{more}"
         missing[name] = int((column.codes < 0).sum())
-    counts = np.bincount(data.labels.codes).tolist()
-    classes = dict(zip(map(str, data.labels.levels), counts, strict=True))
+    target_facts = data.target.describe(data.y)
 
     if as_json:
         kinds = {column.name: column.kind for column in found.columns}
-        say_json(
-            {
-                "rows": len(data),
-                "columns": kinds,
-                "classes": classes,
-                "missing": missing,
-                "notes": data.notes,
-            }
-        )
-        return
+        facts = {"rows": len(data), "columns": kinds, "missing": missing, "notes": data.notes}
+        return say_json(facts | target_facts)
     columns = [
         (c.name, c.kind, details.get(c.name, c.reason), missing.get(c.name) or "")
         for c in found.columns
     ]
     say(f"Data: {'; '.join(data.notes)}\n{len(data):,} rows\n")
     say(table([("column", "kind", "holds", "missing"), *columns], left=3) + "\n")
-    say(table([("class", "rows"), *list(classes.items())[:50]]))
-    if len(classes) > 50:
-        say(f"  ...and {len(classes) - 50:,} more")
+    if classes := target_facts.get("classes"):
+        say(table([("class", "rows"), *classes.items()], most=50))
 
 
 COMMANDS = [train, inspect]

@@ -1,14 +1,15 @@
 """Settings that were given, but that other settings leave with nothing to do."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from minnet.config.schema import Config
+from minnet.config.schema import Config, part_defaults
 from minnet.data.named import BUNDLED, GENERATED, named_source
 from minnet.errors import warn
+from minnet.nn.schedules import SCHEDULES, StepDecay
 
 READING_KEYS = ("separator", "decimal", "encoding", "header", "skip", "sheet", "date_format")
-SCHEDULE_KEYS = {"warmup": "warmup_cosine", "step_every": "step", "step_gamma": "step"}
 
 
 def warn_of_idle(configs: Sequence[Config]) -> None:
@@ -21,7 +22,13 @@ def warn_of_idle(configs: Sequence[Config]) -> None:
 
 def idle_settings(config: Config) -> dict[str, str]:
     """The dotted keys that were given in vain, each with the reason."""
-    return {key: why for key, why in _unused(config) if _asks_for_something(config, key)}
+    given, idle = config.model_dump(exclude_unset=True, exclude_none=True), {}
+    for key, reason in _unused(config):
+        section, name = locate(given, key)
+        # Switching off what is off already is no mistake.
+        if section.get(name) or (name in section and name in ("noise", "warmup")):
+            idle[key] = reason
+    return idle
 
 
 def _unused(config: Config) -> Iterator[tuple[str, str]]:
@@ -35,15 +42,18 @@ def _unused(config: Config) -> Iterator[tuple[str, str]]:
         yield "model.effort", "model.members and training.epochs are both set"
     if not (is_tuned if model.input_scale is None else model.input_scale):
         yield "model.input_l1", "it needs model.input_scale"
-    layers = {f"model.hidden.{i}": layer for i, layer in enumerate(model.hidden or ())}
-    for name, layer in (layers | {"model.output": model.output}).items():
+    for name, layer in model.layers().items():
         if layer.weights is not None:
             yield f"{name}.init", "the layer's weights are given"
 
     schedule = training.schedule or ("warmup_cosine" if is_tuned else "constant")
-    for name, owner in SCHEDULE_KEYS.items():
-        if schedule != owner:
-            yield f"training.{name}", f"it needs training.schedule: {owner}"
+    for other in SCHEDULES.keys() - {schedule}:
+        for name in part_defaults(other):
+            yield f"training.{name}", f"it needs training.schedule: {other}"
+    if schedule == "step" and (training.epochs or math.inf) <= (
+        training.step_every or StepDecay.every
+    ):
+        yield "training.step_gamma", "training ends before the first step"
     if not training.momentum:
         yield "training.nesterov", "it needs training.momentum"
 
@@ -74,12 +84,10 @@ def _unused_data(config: Config) -> Iterator[tuple[str, str]]:
         yield f"data.{key}", "the data is no file"
 
 
-def _asks_for_something(config: Config, key: str) -> bool:
-    """Switching off what is off already is no mistake."""
+def locate(settings: dict[str, Any], key: str) -> tuple[dict[str, Any], str]:
+    """The innermost section of a dotted key, and the key's last part."""
     *path, name = key.split(".")
-    section: Any = config
+    section: Any = settings
     for part in path:
-        section = section[int(part)] if part.isdecimal() else getattr(section, part)
-    value = getattr(section, name)
-    is_off = not value and name not in ("noise", "warmup")
-    return name in section.model_fields_set and not is_off
+        section = section[int(part)] if part.isdecimal() else section.get(part) or {}
+    return section, name

@@ -12,9 +12,9 @@ from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.nodes import MappingNode, ScalarNode
 
 from minnet import limits
-from minnet.config.idle import idle_settings
-from minnet.config.schema import Config
-from minnet.config.section import plain
+from minnet.config.idle import idle_settings, locate
+from minnet.config.schema import Config, home_of
+from minnet.config.section import UNKNOWN, plain
 from minnet.data.named import named_source
 from minnet.errors import InputError
 
@@ -91,10 +91,14 @@ def with_settings(config: Config, changes: Mapping[str, Any]) -> Config:
     return parse_config(settings)
 
 
-def dump_config(config: Config) -> str:
-    """As YAML, without the settings that do not apply."""
+def as_data(config: Config) -> dict[str, Any]:
+    """Nested settings, without those that do not apply."""
     settings = config.model_dump(exclude_none=True)
     _remove(settings, idle_settings(parse_config(settings)))
+    return settings
+
+
+def dump_yaml(settings: dict[str, Any]) -> str:
     yaml, text = YAML(typ="safe", pure=True), io.StringIO()
     yaml.default_flow_style = False
     yaml.representer.sort_base_mapping_type_on_output = False
@@ -118,10 +122,7 @@ def _forget_filled_in(settings: dict[str, Any]) -> None:
 
 def _remove(settings: dict[str, Any], keys: Iterable[str]) -> None:
     for key in keys:
-        *path, name = key.split(".")
-        section: Any = settings
-        for part in path:
-            section = section[int(part) if part.isdecimal() else part]
+        section, name = locate(settings, key)
         del section[name]
 
 
@@ -217,6 +218,8 @@ def _explain(error: ValidationError, places: Places) -> str:
     if cause := fault.get("ctx", {}).get("error"):
         message = str(cause)
         path += [cause.key] if hasattr(cause, "key") else []
+        if message.startswith(UNKNOWN) and home_of(cause.key):
+            message = f"{UNKNOWN}it belongs under '{home_of(cause.key)}'"
     elif fault["type"] == "model_type":
         message = f"expected settings as `name: value`, not {fault['input']!r:.60}"
     else:

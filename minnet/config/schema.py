@@ -1,7 +1,7 @@
-"""Every setting. A default of None that depends on the job is filled in by `minnet.recipe`."""
+"""Every setting. A default of None depends on the job, and `model.defaults` fills it in."""
 
-from dataclasses import fields
-from typing import Annotated, Any, Literal, Self
+from dataclasses import fields, is_dataclass
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
     AfterValidator,
@@ -10,23 +10,28 @@ from pydantic import (
     NonNegativeFloat,
     NonNegativeInt,
     PositiveFloat,
-    PositiveInt,
+    create_model,
     model_validator,
 )
 
 from minnet import limits
-from minnet.config.section import Section, SettingError, one_of
+from minnet.config.section import Section, SettingError
 from minnet.config.sweep import Sweep
+from minnet.data import table
+from minnet.data.encoding.scaling import Scaling
+from minnet.errors import InputError, choose
 from minnet.nn.activators import ACTIVATORS
 from minnet.nn.layers import SPREADS
 from minnet.nn.optimizers import OPTIMIZERS
+from minnet.nn.schedules import SCHEDULES
+from minnet.training.settings import DECLARED
 
 
 def _name_in(choices: Any) -> Any:
     """Checked on use, so that a name which a user adds to the table counts too."""
     return Annotated[
         str,
-        AfterValidator(lambda name: one_of(name, choices)),
+        AfterValidator(lambda name: choose(name, choices, "value")),
         Field(json_schema_extra={"enum": list(choices)}),
     ]
 
@@ -47,17 +52,18 @@ def _share_or_file(value: Any) -> Any:
 ActivatorName: Any = _name_in(ACTIVATORS)
 InitName: Any = _name_in(SPREADS)
 OptimizerName: Any = _name_in(OPTIMIZERS)
+ScheduleName: Any = _name_in(SCHEDULES)
 Share = Annotated[float, Field(ge=0, lt=1)]
 ShareOrFile = Annotated[float | str, BeforeValidator(_share_or_file)]
 Units = Annotated[int, Field(ge=1, le=limits.PARAMETERS)]
 Kind = Annotated[
-    Literal["number", "category", "date", "ignored"],
-    BeforeValidator(lambda name: one_of(name, ("number", "category", "date", "ignored"))),
+    table.Kind, BeforeValidator(lambda name: choose(name, get_args(table.Kind), "kind"))
 ]
-OPTIMIZER_SETTINGS = ("momentum", "nesterov", "beta1", "beta2", "epsilon")
+CELL_KEYS = ("kinds", "missing", "decimal", "date_format")  # They say how cells are read.
+STEP_KEYS = {"every": "step_every", "gamma": "step_gamma"}
 
 
-class Data(Section):
+class DataSection(Section):
     source: str | None = None
     """A named dataset, `openml:NAME`, or a path relative to the config file."""
     target: str | None = None
@@ -112,7 +118,7 @@ class Data(Section):
         return self
 
 
-class Layer(Section):
+class LayerSection(Section):
     units: Units | None = None
     """How many units it has. The output layer's number follows from the labels."""
     activator: ActivatorName | None = None
@@ -132,10 +138,10 @@ class Layer(Section):
         return {"units": given} if isinstance(given, int) else given
 
 
-class Model(Section):
-    hidden: Annotated[list[Layer], Field(max_length=limits.LAYERS)] | None = None
+class ModelSection(Section):
+    hidden: Annotated[list[LayerSection], Field(max_length=limits.LAYERS)] | None = None
     """The hidden layers of one plain network. Leave it out for the tuned default."""
-    output: Layer = Field(default_factory=Layer)
+    output: LayerSection = Field(default_factory=LayerSection)
     """The output layer, where it should not follow from the labels."""
     loss: Literal["cross_entropy", "squared_error"] | None = None
     """By default, cross-entropy after a sigmoid or softmax output."""
@@ -147,7 +153,7 @@ class Model(Section):
     """How many networks are averaged. 1 predicts fastest."""
     pilots: Annotated[int, Field(ge=0, le=10)] | None = None
     """How many pairs of held-out trials weigh a long fit against a cautious one; 0 for none."""
-    scaling: Literal["standard", "robust", "range", "none"] | None = None
+    scaling: Scaling | None = None
     """How numbers are scaled: by mean and deviation, proof against outliers, or to 0..1."""
     bins: Annotated[int, Field(ge=0, le=256)] | None = None
     """The number of quantile bins in each number's piecewise-linear code; 0 for none."""
@@ -166,71 +172,90 @@ class Model(Section):
             raise SettingError("output", "dropout belongs to hidden layers")
         return self
 
+    def layers(self) -> dict[str, LayerSection]:
+        """By dotted key."""
+        hidden = {f"model.hidden.{i}": layer for i, layer in enumerate(self.hidden or ())}
+        return hidden | {"model.output": self.output}
 
-class Training(Section):
+
+class _TrainingParts(Section):
+    """The optimizer and the schedule, whose own classes hold their defaults and their ranges."""
+
     optimizer: OptimizerName | None = None
     """The update rule."""
     learning_rate: PositiveFloat | None = None
     """The size of a step."""
-    momentum: Share | None = None
+    momentum: float | None = None
     """For sgd."""
     nesterov: bool | None = None
     """For sgd."""
-    beta1: Share | None = None
+    beta1: float | None = None
     """For adam and adamw: how slowly the mean gradient changes."""
-    beta2: Share | None = None
+    beta2: float | None = None
     """For adam, adamw and rmsprop: how slowly the mean squared gradient changes."""
     epsilon: PositiveFloat | None = None
     """For adam, adamw and rmsprop: added to the divisor."""
-    weight_decay: NonNegativeFloat | None = None
+    weight_decay: float | None = None
     """Decoupled decay: each step shrinks the weights by this times the learning rate."""
-    l2: NonNegativeFloat = 0.0
-    """Adds this times half the sum of squared weights to the mean loss."""
-    clip: PositiveFloat | None = None
-    """A longer gradient is shortened to this length."""
-    label_smoothing: Share | None = None
-    """The share of each target that is spread over all classes."""
+    schedule: ScheduleName | None = None
+    """How the learning rate changes."""
+    warmup: float | None = None
+    """For warmup_cosine: the share of steps over which the rate rises."""
+    step_every: int | None = None
+    """For the step schedule: the epochs between drops."""
+    step_gamma: float | None = None
+    """For the step schedule: the factor at each drop."""
     class_weight: Literal["balanced"] | dict[str, NonNegativeFloat] | None = None
     """`balanced`, or labels with their weights."""
-    schedule: Literal["constant", "step", "warmup_cosine"] | None = None
-    """How the learning rate changes."""
-    warmup: Share = 0.1
-    """For warmup_cosine: the share of steps over which the rate rises."""
-    step_every: PositiveInt = 30
-    """For the step schedule: the epochs between drops."""
-    step_gamma: PositiveFloat = 0.1
-    """For the step schedule: the factor at each drop."""
-    batch_size: PositiveInt | None = None
-    """Rows per step."""
-    epochs: Annotated[int, Field(ge=1, le=limits.EPOCHS)] | None = None
-    """The most passes over the rows."""
-    patience: NonNegativeInt | None = None
-    """Stop after this many epochs without improvement, and keep the best weights; 0 for never."""
-    monitor: Literal["loss", "accuracy", "brier"] | None = None
-    """The validation figure that early stopping watches."""
-    engine: Literal["auto", "numpy", "compiled"] = "auto"
-    """What runs the steps. `auto` compiles only for a job that is long enough to gain."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         optimizer = self.optimizer or "adam"
-        for name in OPTIMIZER_SETTINGS:
-            takers = [key for key in OPTIMIZERS if name in optimizer_defaults(key)]
-            if getattr(self, name) is not None and optimizer not in takers:
+        for key, value in self:
+            takers = [name for name in (*OPTIMIZERS, *SCHEDULES) if key in part_defaults(name)]
+            if value is None or not takers:
+                continue
+            if takers[0] in OPTIMIZERS and optimizer not in takers:
                 fix = f"remove it, or set optimizer: {takers[0]}"
-                raise SettingError(name, f"{optimizer} has no {name}; {fix}")
+                raise SettingError(key, f"{optimizer} has no {key}; {fix}")
+            try:
+                build_part(optimizer if optimizer in takers else takers[0], {key: value})
+            except InputError as error:
+                raise SettingError(key, str(error)) from None
         return self
 
 
-def optimizer_defaults(name: str) -> dict[str, Any]:
-    defaults = {field.name: field.default for field in fields(OPTIMIZERS[name])}
-    return {key: value for key, value in defaults.items() if key in Training.model_fields}
+_declared: Any = {
+    name: (kind | None, Field(None, **rules)) for name, (kind, rules) in DECLARED.items()
+}
+TrainingSection: Any = create_model("TrainingSection", __base__=_TrainingParts, **_declared)
+
+
+def part_defaults(name: str) -> dict[str, Any]:
+    """An optimizer's or a schedule's settings, by their keys in a config."""
+    kind: Any = {**OPTIMIZERS, **SCHEDULES}[name]
+    own = fields(kind) if is_dataclass(kind) else ()
+    defaults = {STEP_KEYS.get(field.name, field.name): field.default for field in own}
+    return {key: value for key, value in defaults.items() if key in _TrainingParts.model_fields}
+
+
+def build_part(name: str, settings: Any) -> Any:
+    """The optimizer or the schedule of this name, with those of the settings that it takes."""
+    arguments = {key: argument for argument, key in STEP_KEYS.items()}
+    own = {key: value for key, value in dict(settings).items() if key in part_defaults(name)}
+    return {**OPTIMIZERS, **SCHEDULES}[name](**{arguments.get(k, k): v for k, v in own.items()})
+
+
+def home_of(key: str) -> str:
+    """The section that has this setting, if any."""
+    sections = {"data": DataSection, "model": ModelSection, "training": TrainingSection}
+    return next((name for name, section in sections.items() if key in section.model_fields), "")
 
 
 class Config(Section):
-    data: Data = Field(default_factory=Data)
-    model: Model = Field(default_factory=Model)
-    training: Training = Field(default_factory=Training)
+    data: DataSection = Field(default_factory=DataSection)
+    model: ModelSection = Field(default_factory=ModelSection)
+    training: TrainingSection = Field(default_factory=TrainingSection)
     sweep: Sweep | None = None
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
     """Decides the splits, the starting weights, the shuffling and the dropout."""

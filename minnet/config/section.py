@@ -1,11 +1,12 @@
 """The rules that every section of a config follows."""
 
-from collections.abc import Iterable
 from typing import Any, Literal, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, ValidationInfo, field_validator, model_validator
 
-from minnet.errors import suggest
+from minnet.errors import choose, suggest
+
+UNKNOWN = "unknown setting; "
 
 
 class SettingError(ValueError):
@@ -19,13 +20,6 @@ class SettingError(ValueError):
 def plain(name: str) -> str:
     """`Leaky-ReLU` and `leaky_relu` are one name."""
     return name.strip().lower().replace("-", "_").replace(" ", "_")
-
-
-def one_of(name: Any, choices: Iterable[str]) -> str:
-    spellings = {plain(choice).replace("_", ""): choice for choice in choices}
-    if (key := plain(str(name)).replace("_", "")) not in spellings:
-        raise ValueError(f"unknown value '{name}'; {suggest(str(name), spellings.values())}")
-    return spellings[key]
 
 
 def _kinds(annotation: Any) -> list[Any]:
@@ -52,19 +46,11 @@ class Section(BaseModel):
         for key, value in given.items():
             name = plain(str(key))
             if name not in cls.model_fields:
-                raise SettingError(name, f"unknown setting; {cls._likely(name)}")
+                raise SettingError(name, f"{UNKNOWN}{suggest(name, cls.model_fields)}")
             if name in settings:
                 raise SettingError(name, "it is set twice; keep one")
             settings[name] = value
         return settings
-
-    @classmethod
-    def _likely(cls, name: str) -> str:
-        for section in Section.__subclasses__():
-            home = section.__name__.lower()
-            if name in section.model_fields and home in ("data", "model", "training"):
-                return f"it belongs under '{home}'"
-        return suggest(name, cls.model_fields)
 
     @field_validator("*", mode="before")
     @classmethod
@@ -76,5 +62,5 @@ class Section(BaseModel):
             names = [
                 name for kind in kinds if get_origin(kind) is Literal for name in get_args(kind)
             ]
-            return one_of(value, names) if names else value
+            return choose(value, names, "value") if names else value
         return value

@@ -5,6 +5,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Discriminator, Field, PositiveInt, Tag, model_validator
 
 from minnet.config.section import Section, SettingError
+from minnet.data.targets.metrics import METRICS
+
+MetricName: Any = Literal[tuple(METRICS)]
 
 
 class Range(Section):
@@ -61,7 +64,7 @@ class Sweep(Section):
     """Into how many folds the training rows are dealt."""
     repeats: Annotated[int, Field(ge=1, le=100)] = 1
     """How many times they are dealt anew. More repeats tell smaller differences from noise."""
-    metric: Literal["accuracy", "balanced_accuracy", "log_loss", "roc_auc"] = "accuracy"
+    metric: MetricName = "accuracy"
     """What ranks the trials."""
 
     @model_validator(mode="after")

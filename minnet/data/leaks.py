@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from minnet.data.table import Dataset
+from minnet.data.dataset import Dataset
 from minnet.errors import warn
 
 FEWEST_ROWS = 50
@@ -13,8 +13,8 @@ TOLERANCE = 0.01  # a leak makes at most this share of the mistakes of guessing 
 def warn_of_leaks(dataset: Dataset) -> None:
     if len(dataset) < FEWEST_ROWS:
         return
-    rows = _sample(dataset.labels.codes)
-    table, labels = dataset.table.take(rows), dataset.labels.codes[rows]
+    rows = _sample(dataset.strata)
+    table, labels = dataset.table.take(rows), dataset.strata[rows]
     baseline = len(labels) - np.bincount(labels).max()
     if baseline < 15:  # so few rows outside one class can line up by chance
         return
@@ -25,9 +25,9 @@ def warn_of_leaks(dataset: Dataset) -> None:
         if _mistakes(values, labels, name not in categories) <= TOLERANCE * baseline
     ]
     if leaks:
-        more = f" (and so {'does' if len(leaks) == 2 else 'do'} {', '.join(leaks[1:6])})"
+        more = f" (as well as {', '.join(leaks[1:6])})" if leaks[1:] else ""
         warn(
-            f"column {leaks[0]} alone gives the label away{more * (len(leaks) > 1)}; "
+            f"column {leaks[0]} alone gives the label away{more}; "
             "if it is not known before the label is, set it to 'ignored' in data.kinds"
         )
 

@@ -5,7 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from minnet.data.table import Categories, Column, Dataset, Table
+from minnet.data.dataset import Dataset
+from minnet.data.table import Column, Table
+from minnet.data.targets import Classes
 
 _CELL = "radius,texture,perimeter,area,smoothness,compactness,concavity,concave points,symmetry"
 _CELLS = f"{_CELL},fractal dimension".split(",")
@@ -51,7 +53,7 @@ def load_named(name: str, samples: int = 600, noise: float = 0.1, seed: int = 0)
     columns = tuple(Column(str(column), "number") for column in names)
     levels, places = np.unique(classes, return_inverse=True)
     table = Table(columns, x, np.empty((len(x), 0)), {})
-    return Dataset(table, Categories(places[y], levels), notes=(note,))
+    return Dataset(table, Classes(levels), places[y], notes=(note,))
 
 
 def _read_bundled(name: str) -> tuple[np.ndarray, np.ndarray, list[str], np.ndarray]:

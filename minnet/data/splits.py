@@ -3,8 +3,9 @@
 import numpy as np
 
 from minnet.data.copies import find_copies
+from minnet.data.dataset import Dataset
 from minnet.data.spelling import Lookup
-from minnet.data.table import Dataset, Table
+from minnet.data.table import Table
 from minnet.errors import InputError
 
 Split = tuple[np.ndarray, np.ndarray]  # (kept rows, held-out rows)
@@ -19,7 +20,7 @@ def split(data: Dataset, share: float, rng: np.random.Generator) -> Split:
     if data.groups is not None:
         groups, place = np.unique(_whole_groups(data), return_inverse=True)
         return _sides(_last_units(rng.permutation(len(groups))[place], share, len(groups), "group"))
-    return hold_out(data.labels.codes, _originals(data), share, rng)
+    return hold_out(data.strata, _originals(data), share, rng)
 
 
 def hold_out(
@@ -66,7 +67,7 @@ def copies_of(held: Dataset, data: Dataset) -> np.ndarray:
         codes = np.array([known.find(level) for level in other.levels], int)
         codes[codes < 0] = len(text.levels)  # a value that `data` lacks
         categories.append(np.concatenate([np.append(codes, -1)[other.codes], text.codes]))
-    labels = np.concatenate([held.labels.codes, data.labels.codes])
+    labels = np.concatenate([held.strata, data.strata])
     return find_copies(numbers, categories, labels)[len(held) :] < len(held)
 
 
@@ -76,7 +77,7 @@ def _numbers(table: Table) -> list[np.ndarray]:
 
 def _originals(data: Dataset) -> np.ndarray:
     categories = [text.codes for text in data.table.texts.values()]
-    return find_copies(_numbers(data.table), categories, data.labels.codes)
+    return find_copies(_numbers(data.table), categories, data.strata)
 
 
 def _whole_groups(data: Dataset) -> np.ndarray:
@@ -102,7 +103,7 @@ def _shuffle_within_classes(
 
 def _deal_rows(data: Dataset, count: int, rng: np.random.Generator) -> np.ndarray:
     """Each row's fold. A class's only row gets -1: it is never held out."""
-    labels, originals = data.labels.codes, _originals(data)
+    labels, originals = data.strata, _originals(data)
     order = _shuffle_within_classes(labels, originals, rng)
     order = order[np.bincount(labels[order])[labels[order]] > 1]
     fold = np.full(len(labels), -1)
@@ -125,8 +126,8 @@ def _last_units(place: np.ndarray, share: float, units: int, role: str) -> np.nd
 def _deal_groups(data: Dataset, count: int, rng: np.random.Generator) -> np.ndarray:
     """Largest group first, each to the fold that has the fewest rows of its commonest class."""
     _, place = np.unique(_whole_groups(data), return_inverse=True)
-    classes = len(data.labels.levels)
-    pairs, rows = np.unique(place * classes + data.labels.codes, return_counts=True)
+    classes = data.strata.max() + 1
+    pairs, rows = np.unique(place * classes + data.strata, return_counts=True)
     commonest, sizes = np.empty(place.max() + 1, int), np.bincount(place)
     order = np.argsort(rows, kind="stable")
     commonest[pairs[order] // classes] = pairs[order] % classes

@@ -1,6 +1,6 @@
 """A table after reading: every column has a kind, and its cells have that kind's type."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -86,37 +86,19 @@ class Table:
         texts = {name: text.take(rows) for name, text in self.texts.items()}
         return Table(self.columns, self.numbers[rows], self.dates[rows], texts)
 
+    def shuffled(self, name: str, order: np.ndarray) -> "Table":
+        """With the cells of one column in another order."""
+        numbers, dates, texts = self.numbers.copy(), self.dates.copy(), dict(self.texts)
+        for values, names in ((numbers, self.names("number")), (dates, self.names("date"))):
+            if name in names:
+                values[:, names.index(name)] = values[order, names.index(name)]
+        if name in texts:
+            texts[name] = texts[name].take(order)
+        return Table(self.columns, numbers, dates, texts)
+
     def by_column(self) -> dict[str, np.ndarray]:
         """Each column that is used, with a number or a code for every row."""
         values = {name: text.codes for name, text in self.texts.items()}
         values.update(zip(self.names("number"), self.numbers.T, strict=True))
         values.update(zip(self.names("date"), self.dates.T, strict=True))
         return values
-
-
-@dataclass(frozen=True)
-class Dataset:
-    """A table with its labels, and whatever else belongs to each row but is no feature."""
-
-    table: Table
-    labels: Categories  # none missing; the levels are the classes, in the user's own type
-    groups: np.ndarray | None = None  # rows with one code stay on one side of a split
-    times: np.ndarray | None = None  # numbers that sort from earliest to latest
-    weights: np.ndarray | None = None
-    notes: tuple[str, ...] = ()  # how the file was read, and what was skipped
-
-    def __len__(self) -> int:
-        return len(self.table)
-
-    def take(self, rows: np.ndarray) -> "Dataset":
-        def pick(values: np.ndarray | None) -> np.ndarray | None:
-            return None if values is None else values[rows]
-
-        return replace(
-            self,
-            table=self.table.take(rows),
-            labels=self.labels.take(rows),
-            groups=pick(self.groups),
-            times=pick(self.times),
-            weights=pick(self.weights),
-        )

@@ -33,8 +33,9 @@ def aligned_zeros(size: int, dtype: DTypeLike) -> Array:
     return spare[-spare.ctypes.data % 64 // spare.itemsize :][:size]
 
 
-def take_rows(matrix: Array, rows: Array) -> Array:
-    return matrix.take(rows, 0)
+def take_rows(matrix: Array, rows: Array, columns: int) -> Array:
+    """The leading columns of some rows."""
+    return matrix.take(rows, 0) if columns == matrix.shape[1] else matrix[rows, :columns]
 
 
 def add_to_rows(matrix: Array, row: Array) -> Array:

@@ -28,19 +28,19 @@ def backprop(
     gradients: Parameters,
     x: Array,
     y: Array,
-    shares: Array,
+    row_weights: Array,
     noise: int,
 ) -> tuple[list[Array], list[Array], list[Array]]:
     """Fill `gradients` with each layer's (dW, db), and return the zs, xs and deltas on the way.
 
-    `shares` is a column with each row's share of the loss: 1/n for a plain mean over n rows.
+    `row_weights` is a column with each row's share of the loss: 1/n for a plain mean over n rows.
     """
     zs, xs = forward(layers, parameters, x, noise)
     last = len(layers) - 1
     deltas = [x] * len(layers)
 
     # The loss says how the last z should change.
-    deltas[last] = shares * loss.delta(layers[last].activator, zs[last], xs[last + 1], y)
+    deltas[last] = row_weights * loss.delta(layers[last].activator, zs[last], xs[last + 1], y)
 
     for i in range(last, -1, -1):
         (W, b), (dW, db) = parameters[i], gradients[i]

@@ -12,7 +12,7 @@ from minnet.errors import InputError
 from minnet.nn.activators import Activator, Sigmoid, Softmax
 from minnet.nn.arrays import Array, aligned_zeros
 from minnet.nn.backprop import Parameters, backprop, forward
-from minnet.nn.layers import Dense, Layer
+from minnet.nn.layers import Dense, Dropout, Layer
 from minnet.nn.losses import BinaryCrossEntropy, CrossEntropy, Loss, SquaredError
 from minnet.nn.parameters import Views, lay_out, unflatten
 from minnet.nn.targets import read_targets
@@ -78,6 +78,10 @@ class Network:
         """b of each Dense layer."""
         return Views(b for _, b in self._dense(self.parameters))
 
+    @property
+    def has_dropout(self) -> bool:
+        return any(isinstance(layer, Dropout) and layer.rate for layer in self.layers)
+
     def __call__(self, x: ArrayLike) -> Array:
         """The output layer's activations, for rows or for one row."""
         a = self.activations(x)[-1]
@@ -93,9 +97,9 @@ class Network:
         table, index = self.as_targets(np.atleast_1d(y), len(x))
         y, flat = table[index], np.zeros_like(self.flat)
         gradients = unflatten(flat, self.layout)
-        shares = np.full((len(x), 1), 1 / len(x), self.dtype)
+        row_weights = np.full((len(x), 1), 1 / len(x), self.dtype)
         zs, xs, deltas = backprop(
-            self.layers, self.loss, self.parameters, gradients, x, y, shares, noise
+            self.layers, self.loss, self.parameters, gradients, x, y, row_weights, noise
         )
         dense = self._dense(gradients)
         found = Gradients([dW for dW, _ in dense], [db for _, db in dense], flat, zs, xs, deltas)

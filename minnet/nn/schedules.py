@@ -47,3 +47,10 @@ class WarmupCosine(Schedule):
         return np.where(
             step < rising, (step + 1) / (rising + 1), (1 + np.cos(np.pi * progress)) / 2
         )
+
+
+SCHEDULES: dict[str, type[Schedule]] = {
+    "constant": Constant,
+    "step": StepDecay,
+    "warmup_cosine": WarmupCosine,
+}

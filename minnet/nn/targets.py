@@ -38,6 +38,6 @@ def read_targets(y: ArrayLike, rows: int, outputs: int, dtype: DTypeLike) -> tup
     if (classes := index.max() + 1) > max(outputs, 2):
         raise InputError(
             f"y has {classes} classes, but the output layer has {outputs} "
-            f"unit{'s' * (outputs > 1)}: end the network with Dense({classes}, Softmax())"
+            f"{'units' if outputs > 1 else 'unit'}: end with Dense({classes}, Softmax())"
         )
     return class_targets(outputs, dtype), index

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from minnet.errors import InputError, suggest
+from minnet.errors import choose
 from minnet.nn.activators import ACTIVATORS, Activator, Sigmoid, Softmax
-from minnet.report.canvas import label, new_figure
-from minnet.report.document import Document, Section, Table
+from minnet.runs.report.canvas import label, new_figure
+from minnet.teaching.writing.document import Chapter, Document, Grid
 
 Z = np.linspace(-6, 6, 601)
 
@@ -17,9 +17,7 @@ Z = np.linspace(-6, 6, 601)
 def as_activator(given: Activator | str) -> Activator:
     if isinstance(given, Activator):
         return given
-    if (name := str(given).lower().replace("-", "_")) not in ACTIVATORS:
-        raise InputError(f"unknown activator '{given}'; {suggest(name, ACTIVATORS)}")
-    return ACTIVATORS[name]()
+    return ACTIVATORS[choose(given, ACTIVATORS, "activator")]()
 
 
 def plot_activator(activator: Activator | str) -> Figure:
@@ -89,10 +87,10 @@ def compare_sigmoid_softmax() -> Document:
         [f"{u:g}, {v:g}", f"{p:.9f}", f"{q:.9f}"]
         for u, v, p, q in np.hstack([pairs, both]).tolist()
     ]
-    same = Table([["z = u, v", "softmax(u, v), first output", "sigmoid(u − v)"], *rows])
+    same = Grid([["z = u, v", "softmax(u, v), first output", "sigmoid(u − v)"], *rows])
     why = "Divide exp(u)/(exp(u) + exp(v)) above and below by exp(u): it is 1/(1 + exp(−(u − v)))."
     title = "Softmax over two classes is the sigmoid of their difference"
     data = {"z": pairs, "softmax": both[:, 0], "sigmoid_of_difference": both[:, 1]}
     return Document(
-        "Sigmoid and softmax", [Section("", [Table(facts)]), Section(title, [why, same])], data
+        "Sigmoid and softmax", [Chapter("", [Grid(facts)]), Chapter(title, [why, same])], data
     )

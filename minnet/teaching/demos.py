@@ -2,7 +2,7 @@
 
 import textwrap
 from base64 import b64encode
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from html import escape
 from typing import Any, NamedTuple
 
@@ -10,14 +10,14 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from minnet.data.named import load_named
-from minnet.diagnosis import dead_share, diagnose
-from minnet.errors import InputError, suggest
+from minnet.errors import choose
 from minnet.nn.activators import ReLU, Sigmoid, Softmax, Tanh
 from minnet.nn.arrays import Array
 from minnet.nn.layers import Dense, Dropout, Layer
 from minnet.nn.network import Network
 from minnet.nn.optimizers import SGD, Adam
-from minnet.report.canvas import COLOURS, new_figure, render
+from minnet.runs.report.canvas import COLOURS, new_figure, render
+from minnet.training.diagnosis import dead_share, diagnose
 from minnet.training.history import History
 from minnet.training.train import train
 
@@ -207,30 +207,17 @@ def softmax() -> Lesson:
     return Lesson(text, figure, {"naive_range": [low, high], "spread": float(np.ptp(shifted))})
 
 
-DEMOS: dict[str, Callable[[], Lesson]] = {
-    lesson.__name__.replace("_", "-"): lesson
-    for lesson in (
-        xor,
-        vanishing,
-        dead_relus,
-        zero_init,
-        learning_rates,
-        overfitting,
-        losses,
-        softmax,
-    )
-}
+LESSONS = (xor, vanishing, dead_relus, zero_init, learning_rates, overfitting, losses, softmax)
+DEMOS = {lesson.__name__.replace("_", "-"): lesson for lesson in LESSONS}
 
 
 def demo(name: str) -> Lesson:
-    if (key := name.lower().replace("_", "-")) not in DEMOS:
-        raise InputError(f"unknown demo '{name}'; {suggest(key, DEMOS)}")
-    return DEMOS[key]()
+    return DEMOS[choose(name, DEMOS, "demo")]()
 
 
 def _points(name: str, rows: int = 200, noise: float = 0.1, seed: int = 0) -> tuple[Array, Array]:
     data = load_named(name, rows, noise, seed)
-    return data.table.numbers, data.labels.codes
+    return data.table.numbers, data.y
 
 
 def _fit(hidden: Sequence[Layer], x: Array, y: Array, **settings: Any) -> tuple[Network, History]:

@@ -2,18 +2,25 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from minnet import fitting, recipe, sources
 from minnet.config import Config, load_config, with_settings
+from minnet.config.idle import warn_of_idle
+from minnet.config.shipped import example_path
+from minnet.data.dataset import Dataset
 from minnet.errors import InputError
-from minnet.examples import example_path
+from minnet.model.defaults import Size
+from minnet.model.fit import encode, prepare
+from minnet.model.loading import load_source, partition
+from minnet.model.members import Trainee
+from minnet.model.recipe import resolve
 from minnet.nn.arrays import Array
 from minnet.nn.layers import Dense, Dropout, Layer
 from minnet.nn.network import Network
+from minnet.training.settings import Settings
 
 ConfigLike = Config | str | Path
 
@@ -22,8 +29,8 @@ class Setup(NamedTuple):
     network: Network  # as training would start it; the first, if there are several
     x: Array
     y: Array
-    labels: list[Any]
-    settings: dict[str, Any]  # the keyword arguments for `train`
+    data: Dataset  # the same rows, as they were read
+    settings: Settings
 
 
 def set_up(config: ConfigLike, row: int | None = None, sample: int = 8) -> Setup:
@@ -31,24 +38,21 @@ def set_up(config: ConfigLike, row: int | None = None, sample: int = 8) -> Setup
     if not isinstance(config, Config):
         config = load_config(example_path(str(config)) or Path(config))
     config = with_settings(config, {"model.dtype": "float64"})
-    source = sources.load_source(config)
-    rows = sources.split_rows(config, source)
+    source = load_source(config)
+    rows = partition(config, source)
     if row is not None and not 1 <= row <= len(source):
         raise InputError(f"there is no row {row}: the rows count from 1 to {len(source):,}")
-    config = recipe.resolve(config, recipe.Size.of(rows.train))
-    task = fitting.Task(config, fitting.encode(config, rows.train, rows.validation), 0)
+    warn_of_idle([config])
+    recipe = resolve(config, Size.of(rows.train))
+    prepared = prepare(recipe, rows.train, rows.validation)
+    member = Trainee(recipe, prepared, 0).build()
     shuffled = np.random.default_rng(config.seed).permutation(len(source))
-    chosen = shuffled[:sample] if row is None else np.array([row - 1])
-    data, targets = source.take(chosen), sources.target_rows(config.data)
-    x = task.data.encoder.encode(data.table, "float64")[:, : task.width]
-    network = task.build()
+    data = source.take(shuffled[:sample] if row is None else np.array([row - 1]))
+    chosen = encode(data, prepared.encoder, prepared.target, "float64")
     # Dropout at a rate of zero does nothing, and would only lengthen the page.
-    busy = [each for each in network.layers if not isinstance(each, Dropout) or each.rate]
-    network = in_float64(network, busy)
-    if targets is not None:
-        return Setup(network, x, targets[chosen], [], task.settings())
-    labels = data.labels.levels[data.labels.codes].tolist()
-    return Setup(network, x, data.labels.codes, labels, task.settings())
+    busy = [each for each in member.network.layers if not isinstance(each, Dropout) or each.rate]
+    network = in_float64(member.network, busy)
+    return Setup(network, member.inputs(chosen.matrix), chosen.y, data, recipe.settings)
 
 
 def in_float64(network: Network, layers: Sequence[Layer] = ()) -> Network:

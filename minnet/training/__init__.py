@@ -1,1 +1,11 @@
-"""Epochs, stopping, history and checkpoints, on either engine."""
+"""Training one network, on either engine.
+
+train       the public call, which follows a `trainer` to its end
+settings    each training setting, declared once
+rows        the rows to train on, and the right answers for them
+trainer     an iterator of snapshots, which keeps the `history` and the `state`
+stretches   plans a few milliseconds of steps at a time
+loop        takes those steps
+engines     runs the loop on NumPy, or through the `compiler`
+diagnosis   says what went wrong
+"""

@@ -5,34 +5,51 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from minnet.cores import one_blas_thread
-from minnet.errors import InputError, suggest
-from minnet.nn.layers import Dropout
 from minnet.nn.network import Network
-from minnet.training import steps
+from minnet.training import loop
+from minnet.training.settings import Settings
 
-ENGINES = ("auto", "numpy", "compiled")
 NUMPY_SHARED_SIZE = 100_000  # parameters
 COMPILE_SECONDS = 6.0
 LOAD_SECONDS = 1.2  # to import Numba and load code that is already compiled, with a margin
 
 
-def seconds_saved(network: Network, rows: int, batch_size: int, epochs: int) -> float:
-    """Roughly how much sooner the compiled engine finishes, by a model fitted to benchmarks."""
-    per_step = 12 + 7 * len(network.layers) + network.flat.size / 600
-    dropping = any(isinstance(layer, Dropout) and layer.rate for layer in network.layers)
-    per_row = sum(len(b) for _, b in network.parameters) / (100 if dropping else 800)
-    return epochs * (-(-rows // batch_size) * per_step + rows * per_row) * 1e-6
+class Workload(NamedTuple):
+    network: Network
+    rows: int
+    settings: Settings
+    times: float = 1  # how often the saving on one such network counts
+    is_common: bool = False  # Its compiled code serves many jobs, so each pays only to load it.
+
+    @property
+    def seconds_saved(self) -> float:
+        """Roughly how much sooner the compiled engine finishes, by a model fitted to benchmarks."""
+        network, settings = self.network, self.settings
+        steps = -(-self.rows // (settings.batch_size or self.rows))
+        per_step = 12 + 7 * len(network.layers) + network.flat.size / 600
+        per_row = sum(len(b) for _, b in network.parameters) / (100 if network.has_dropout else 800)
+        return self.times * settings.epochs * (steps * per_step + self.rows * per_row) * 1e-6
+
+    @property
+    def kind(self) -> tuple[Any, ...]:
+        """What its compiled code depends on."""
+        network = self.network
+        layers = frozenset(type(layer.activator) for layer in network.layers)
+        return layers, type(network.loss), type(self.settings.optimizer), network.dtype
 
 
-def choose_engine(engine: str, saved: float, cost: float = COMPILE_SECONDS) -> str:
-    if engine not in ENGINES:
-        raise InputError(f"unknown engine '{engine}'; {suggest(str(engine), ENGINES)}")
-    return engine if engine != "auto" else "compiled" if saved > cost else "numpy"
+def choose_engine(wanted: str, workloads: Sequence[Workload]) -> str:
+    """`auto` compiles if that saves more time than it takes."""
+    if wanted != "auto":
+        return wanted
+    costs = {each.kind: LOAD_SECONDS if each.is_common else COMPILE_SECONDS for each in workloads}
+    saved = sum(each.seconds_saved for each in workloads)
+    return "compiled" if saved > sum(costs.values()) else "numpy"
 
 
 def count_shards(network: Network, batch_size: int) -> int:
@@ -45,12 +62,12 @@ def count_shards(network: Network, batch_size: int) -> int:
 class Engine:
     """Runs the stretches of one job, in order."""
 
-    def __init__(self, name: str, job: steps.Job, sample: steps.Stretch, cores: int) -> None:
+    def __init__(self, name: str, job: loop.Job, sample: loop.Stretch, cores: int) -> None:
         kernel, shards = None, len(job.gradients)
         if name == "compiled":
-            from minnet.training import bridge
+            from minnet.training import compiler
 
-            kernel = bridge.compiled(job, sample)
+            kernel = compiler.compiled(job, sample)
         self.name = "compiled" if kernel else "numpy"
         self.kernel = kernel or partial(_run_on_numpy, job)
         # On NumPy, threads queue for the interpreter, unless most of the work is inside BLAS.
@@ -69,7 +86,7 @@ class Engine:
     def __exit__(self, *_: object) -> None:
         self._exit.close()
 
-    def run(self, stretches: Iterable[steps.Stretch], overlap: bool) -> Iterator[steps.Stretch]:
+    def run(self, stretches: Iterable[loop.Stretch], overlap: bool) -> Iterator[loop.Stretch]:
         """Yield each stretch once it has run."""
         if not (overlap and self.overlaps):
             yield from map(self._run, stretches)
@@ -86,12 +103,12 @@ class Engine:
         alone = self.workers == 1 or self.overlaps or len(pieces) == 1
         return list(map(function, pieces) if alone else self._helpers.map(function, pieces))
 
-    def _run(self, stretch: steps.Stretch) -> steps.Stretch:
+    def _run(self, stretch: loop.Stretch) -> loop.Stretch:
         barrier = threading.Barrier(self.workers)
-        shared = stretch if self.name == "compiled" else stretch._replace(gate=barrier)
+        shared = stretch if self.name == "compiled" else stretch._replace(barrier=barrier)
 
         def release() -> None:
-            stretch.gate[1] = 1
+            stretch.barrier[1] = 1
             barrier.abort()
 
         def work(worker: int) -> None:
@@ -112,6 +129,6 @@ class Engine:
 
 
 @np.errstate(all="ignore")  # Overflow is reported once, as divergence.
-def _run_on_numpy(job: steps.Job, stretch: steps.Stretch, worker: int, workers: int) -> None:
+def _run_on_numpy(job: loop.Job, stretch: loop.Stretch, worker: int, workers: int) -> None:
     with suppress(threading.BrokenBarrierError):  # The worker that broke it has the real error.
-        steps.run(job, stretch, worker, workers)
+        loop.run(job, stretch, worker, workers)

@@ -19,6 +19,7 @@ class History:
     gradient_sizes: list[list[float]] = field(default_factory=list)
     best_epoch: int | None = None  # counted from 1: the epoch whose weights early stopping kept
     stopped: str = ""  # why
+    stopped_early: bool = False  # before the limit of epochs
     engine: str = ""
     handicaps: str = ""  # what only the training figures bear, such as "dropout"
 

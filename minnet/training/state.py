@@ -1,13 +1,10 @@
 """All that a run needs, beside the network, to go on exactly where it left off."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from minnet.errors import InputError
-from minnet.files import read_archive, write_archive
 from minnet.nn.arrays import Array
 from minnet.nn.network import Network
 from minnet.training.history import History
@@ -37,24 +34,3 @@ class TrainingState:
         self.latest = None
         if patience is None:
             self.best, self.best_score, self.history.best_epoch = None, np.inf, None
-
-    def save(self, path: Path, network: Network, run: str) -> None:
-        """`run` identifies the data and the settings, which must be the same on loading."""
-        arrays = {"flat": network.flat, **{f"memory.{i}": m for i, m in enumerate(self.memory)}}
-        if self.best is not None:
-            arrays["best"] = self.best
-        header = {**vars(self), "history": vars(self.history), "run": run}
-        header.update(memory=len(self.memory), best=None, latest=None)
-        write_archive(path, "checkpoint", header, arrays)
-
-    def load(self, path: Path, network: Network, run: str) -> None:
-        header, arrays = read_archive(path, "checkpoint")
-        del header["version"]
-        if header.pop("run") != run:
-            raise InputError(
-                f"cannot resume from {path}: the data, the network or the settings have changed"
-            )
-        network.flat[:] = arrays["flat"]
-        memory = tuple(arrays[f"memory.{i}"] for i in range(header["memory"]))
-        vars(self).update(header, history=History(**header["history"]))
-        self.memory, self.best = memory, arrays.get("best")

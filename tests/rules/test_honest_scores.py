@@ -5,9 +5,10 @@ import pandas as pd
 import pytest
 
 from minnet.data.copies import find_copies
+from minnet.data.dataset import Dataset
 from minnet.data.reading.frames import from_memory
 from minnet.data.splits import folds, split
-from minnet.data.table import Categories, Dataset
+from minnet.data.targets import Classes
 
 FEATURES = {
     "measurements": lambda rng, rows: rng.normal(size=(rows, 6)).round(2),
@@ -24,7 +25,7 @@ def test_copies_stay_on_one_side_of_every_split(kind, seed):
     x, y = FEATURES[kind](rng, 300), (rng.random(300) < 0.15).astype(int)
     rows = np.append(np.arange(300), rng.choice(np.flatnonzero(y), 200))
     for groups in (None, np.arange(500)):
-        data = Dataset(from_memory(x[rows]), Categories(y[rows], np.arange(2)), groups)
+        data = Dataset(from_memory(x[rows]), Classes(np.arange(2)), y[rows], groups)
         for kept, held in [split(data, 0.2, rng), *folds(data, 4, rng)]:
             assert not set(rows[kept]) & set(rows[held])
             assert 0.1 < len(held) / 500 < 0.35

@@ -13,7 +13,7 @@ import pytest
 import minnet
 from minnet import InputError, MinnetClassifier
 from minnet.data.reading.files import read_dataset
-from minnet.text import cell
+from minnet.escaping import cell
 
 pytestmark = pytest.mark.filterwarnings("ignore::minnet.MinnetWarning")
 ODD_CELLS = ["", "47,5", "1,234", "1.234,5", "unknown", "some", "<3", "NA", "true"]

@@ -9,10 +9,10 @@ import pytest
 
 import minnet
 from minnet import SGD, Adam, AdamW, Dense, Dropout, Network, ReLU, RMSProp, Scale, Softmax, Tanh
-from minnet.examples import example_path
+from minnet.config.shipped import example_path
 from minnet.nn.activators import ACTIVATORS
-from minnet.report.document import Line
 from minnet.teaching.subjects import set_up
+from minnet.teaching.writing.document import Line
 
 FUNCTIONS = {"exp": math.exp, "ln": math.log, "tanh": math.tanh, "sqrt": math.sqrt}
 FUNCTIONS |= {"step": lambda z: z > 0, "sign": np.sign}
@@ -77,7 +77,7 @@ def test_the_step_is_the_one_that_training_takes(optimizer):
     step = minnet.explain(config, row=70, digits=15)
     assert_sums_are_right(step)
     network, x, y, labels, given = set_up(config, 70)
-    given |= {"epochs": 1, "validation": None, "patience": None}
+    given = vars(given) | {"epochs": 1, "patience": None}
     history = minnet.train(network, x, y, **given)
     assert labels == ["versicolor"] and step.data["loss"] == pytest.approx(history.loss[0])
     layers = step.data["other_layers"] + step.data["layers"]

@@ -19,7 +19,7 @@ from minnet import (
     Tanh,
     gradcheck,
 )
-from minnet.examples import example_names
+from minnet.config.shipped import example_names
 from minnet.nn.activators import ACTIVATORS
 
 

@@ -19,7 +19,7 @@ from minnet import (
     Tanh,
     train,
 )
-from minnet.training import trainer
+from minnet.training import stretches
 
 X, Y = load_iris(return_X_y=True)
 X = (X - X.mean(0)) / X.std(0)
@@ -77,7 +77,7 @@ def test_the_length_of_a_stretch_changes_nothing(monkeypatch, outputs):
         "optimizer": Adam(0.05),
     }
     expected = train(first := classifier(Dropout(0.2)), X, Y, **settings)
-    monkeypatch.setattr(trainer, "STRETCH_OUTPUTS", outputs)
+    monkeypatch.setattr(stretches, "STRETCH_OUTPUTS", outputs)
     history = train(second := classifier(Dropout(0.2)), X, Y, **settings)
     np.testing.assert_array_equal(first.flat, second.flat)
     np.testing.assert_allclose(history.loss, expected.loss, rtol=1e-6)

@@ -4,7 +4,7 @@ files, frames   the two ways in: a path, or something in memory
 formats         opens each file format, with `delimited` and `arrow`
 layout          finds the header, and the lines that are no rows
 raw, cells      what those give: named columns of cells, a chunk of rows at a time
-kinds           decides each column's kind, in training
-conversion      reads cells as their column's kind, with `numerals` and `dates`
+kinds           decides each column's kind, in training, with `identifiers`
+conversion      reads cells as their column's kind, with `marks` and `dates`
 labels          reads the target column
 """

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from minnet.data.reading import dates, marks, numerals
+from minnet.data import numerals
+from minnet.data.reading import dates, marks
 from minnet.data.reading.cells import (
     GAPS,
     Cells,

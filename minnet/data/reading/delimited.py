@@ -13,6 +13,7 @@ from typing import IO, Any
 import numpy as np
 
 from minnet import limits
+from minnet.data.numerals import is_padded, parse_plain
 from minnet.data.reading.cells import GAPS, Cells, as_text, spread
 from minnet.data.reading.layout import (
     TOP_ROWS,
@@ -24,7 +25,6 @@ from minnet.data.reading.layout import (
     names_found,
 )
 from minnet.data.reading.marks import table_mark
-from minnet.data.reading.numerals import is_padded, parse_plain
 from minnet.data.reading.raw import Chunk, RawTable, Wanted
 from minnet.data.spelling import BLANKS, fold
 from minnet.data.table import Categories, ReadOptions
@@ -152,10 +152,8 @@ def _find_separator(text: str, wanted: Wanted) -> str:
         if not rows:
             return 0, 0
         start = find_start(rows, wanted)
-        header, widths = (
-            rows[start],
-            [len(cells) for cells in rows[start + 1 :]] or [len(rows[start])],
-        )
+        header = rows[start]
+        widths = [len(cells) for cells in rows[start + 1 :]] or [len(header)]
         usual = max(set(widths), key=widths.count)
         alike = widths.count(usual) / len(rows) + (abs(len(header) - usual) <= 1) / 2
         alike += (len(header) == usual) / 100

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from minnet.data.dataset import Dataset
 from minnet.data.reading import formats
 from minnet.data.reading.cells import (
     Cells,
@@ -21,10 +22,10 @@ from minnet.data.reading.cells import (
 from minnet.data.reading.conversion import ColumnReader
 from minnet.data.reading.frames import from_memory
 from minnet.data.reading.kinds import guess_kind, infer_column, infer_table
-from minnet.data.reading.labels import as_labels, labels_from_text
+from minnet.data.reading.labels import labels_from_text, read_labels
 from minnet.data.reading.raw import Chunk, RawTable, Wanted
-from minnet.data.spelling import fold, spell
-from minnet.data.table import Column, Dataset, ReadOptions, Table
+from minnet.data.spelling import fold
+from minnet.data.table import Column, ReadOptions, Table
 from minnet.errors import InputError, warn
 
 DEFAULTS = ReadOptions()
@@ -95,8 +96,6 @@ def _checked(options: ReadOptions) -> ReadOptions:
         raise InputError(f"data.separator must be one character or 'tab', not {separator!r}")
     if options.decimal not in (None, ".", ","):
         raise InputError(f"data.decimal must be '.' or ',', not {options.decimal!r}")
-    if (options.skip or 0) < 0:
-        raise InputError(f"data.skip counts lines, so it cannot be {options.skip}")
     try:
         io.TextIOWrapper(io.BytesIO(), options.encoding or "utf-8")
     except LookupError:
@@ -109,8 +108,7 @@ def _checked(options: ReadOptions) -> ReadOptions:
             is_valid = False
         if not is_valid:
             raise InputError(f"data.date_format must be like '%d/%m/%Y', not {pattern!r}")
-    missing = tuple(spell(marker) for marker in options.missing or ())
-    return replace(options, separator=separator, missing=missing, kinds=options.kinds or {})
+    return replace(options, separator=separator)
 
 
 def _wanted(
@@ -173,13 +171,13 @@ def _dataset(
         raise InputError(f"the file has no header and is a column short, so {target!r} is missing")
     lines, cells = _whole(raw)
     text = as_text(without(cells[label_place], options.missing))
-    labels = labels_from_text(text, merge=columns is None)
-    if (unlabelled := labels.codes < 0).any():
-        if unlabelled.all():
-            raise InputError(f"the target {target!r} is empty in every row; choose another column")
-        raw.skip(UNLABELLED, lines[unlabelled][0], int(unlabelled.sum()))
-        kept = np.flatnonzero(~unlabelled)
-        lines, labels, cells = lines[kept], labels.take(kept), [take(c, kept) for c in cells]
+    predicted, y, is_labelled = labels_from_text(text, merge=columns is None)
+    if not is_labelled.any():
+        raise InputError(f"the target {target!r} is empty in every row; choose another column")
+    if not is_labelled.all():
+        raw.skip(UNLABELLED, lines[~is_labelled][0], int((~is_labelled).sum()))
+        kept = np.flatnonzero(is_labelled)
+        lines, y, cells = lines[kept], y[kept], [take(column, kept) for column in cells]
     reader = ColumnReader(raw, Chunk(lines, cells.__getitem__), options, columns is None)
     if columns is None:
         roles = {place: f"the {role} column" for role, place in places.items()}
@@ -191,7 +189,8 @@ def _dataset(
         table = reader.match(columns)
     return Dataset(
         table,
-        labels,
+        predicted,
+        y,
         groups=_groups(cells[places["group"]], options) if "group" in places else None,
         times=_ordered(reader, places["time"], "time") if "time" in places else None,
         weights=_ordered(reader, places["weight"], "weight") if "weight" in places else None,
@@ -235,8 +234,9 @@ def _npz_dataset(path: Path, options: ReadOptions, columns: tuple[Column, ...] |
     x, y = formats.read_npz(path, "x", "y")
     if y.shape[:1] != x.shape[:1]:
         raise InputError(f"in {path.name}, x has {len(x):,} rows but y has shape {y.shape}")
-    labels = as_labels(y.astype(str) if y.dtype.kind == "S" else y)
-    if labels.levels.dtype.kind == "f":
-        labels = replace(labels, levels=labels.levels.astype(np.int64))
-    table = from_memory(without(x, options.missing), columns, options.kinds)
-    return Dataset(table, labels, notes=(f"NumPy archive, x of type {x.dtype}",))
+    if y.dtype.kind == "S":
+        y = y.astype(str)
+    elif y.dtype.kind == "f" and (np.nan_to_num(y) == y.round()).all():
+        y = y.astype(np.int64)
+    table = from_memory(without(x, options.missing), columns, kinds=options.kinds)
+    return Dataset(table, *read_labels(y), notes=(f"NumPy archive, x of type {x.dtype}",))

@@ -12,7 +12,7 @@ from minnet.data.reading.cells import Cells, from_array, from_codes, from_values
 from minnet.data.reading.conversion import ColumnReader
 from minnet.data.reading.kinds import infer_table
 from minnet.data.reading.raw import Chunk, RawTable, column_names
-from minnet.data.table import Column, Kind, ReadOptions, Table
+from minnet.data.table import Column, ReadOptions, Table
 from minnet.errors import InputError
 
 # The names that pandas, Arrow and polars give to these types.
@@ -22,25 +22,25 @@ ZONED_TYPE = re.compile(r"(datetime64|timestamp)\[\w+, |Datetime.*time_zone='")
 COMPLEX = "Complex data not supported; use the real and imaginary parts as two columns"
 
 
-def from_memory(
-    X: Any, columns: tuple[Column, ...] | None = None, kinds: dict[str, Kind] | None = None
-) -> Table:
+def from_memory(X: Any, columns: tuple[Column, ...] | None = None, **options: Any) -> Table:
     """With a model's `columns`, a frame is matched to them by name and an array by position."""
     raw = None if type(X) is np.ndarray else _named_table(X, columns)
     if raw is None:
         array = _as_array(X)
         rows, width = array.shape
-        if array.dtype.kind in "fiub" and (not kinds if columns is None else _all_numbers(columns)):
+        is_plain = not any(options.values()) if columns is None else _all_numbers(columns)
+        if array.dtype.kind in "fiub" and is_plain:
             columns = _number_columns(width) if columns is None else columns
             if len(columns) == width:
                 return _numeric_table(array, columns)
         chunk = Chunk(range(rows), lambda place: from_array(array[:, place]))
         raw = RawTable(column_names([""] * width), [chunk], has_header=False)
         if columns is None and array.dtype.kind in "fiub":
-            kinds = {**dict.fromkeys(raw.names, "number"), **(kinds or {})}
+            options["kinds"] = dict.fromkeys(raw.names, "number") | options.get("kinds", {})
     (chunk,) = raw.chunks
     _check_shape(len(chunk.lines), len(raw.names))
-    reader = ColumnReader(raw, chunk, ReadOptions(kinds=kinds or {}), is_training=columns is None)
+    options["missing"] = tuple(options.get("missing", ()))
+    reader = ColumnReader(raw, chunk, ReadOptions(**options), is_training=columns is None)
     if columns is None:
         return infer_table(reader, {})
     if not raw.has_header:

@@ -3,18 +3,17 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import get_args
 
 import numpy as np
 
+from minnet.data.numerals import BOUNDS, is_number, is_padded, split_bounds
 from minnet.data.reading import identifiers
 from minnet.data.reading.cells import GAPS, Cells, as_text, counts, merge_case, recode, without
 from minnet.data.reading.conversion import ColumnReader, Reading
 from minnet.data.reading.dates import is_date, parse_serial
-from minnet.data.reading.numerals import BOUNDS, is_number, is_padded, split_bounds
 from minnet.data.spelling import TRUTHS, fold, loosely
 from minnet.data.table import Categories, Column, Kind, Table
-from minnet.errors import InputError, suggest, warn
+from minnet.errors import warn
 
 DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|datum)($|[\W_]))|[a-z]Date$")
 WITH_UNIT = re.compile(r"-?\d[\d.,]* ?([^\d\s.,]{1,6})")
@@ -25,8 +24,6 @@ def infer_table(reader: ColumnReader, roles: Mapping[int, str], target: int | No
     """Read every column but the target, as the kind that its cells or the user say."""
     raw, forced = reader.raw, {}
     for name, kind in reader.options.kinds.items():
-        if kind not in get_args(Kind):
-            raise InputError(f"{kind!r} is no kind; {suggest(str(kind), get_args(Kind))}")
         place = raw.find(str(name), "named in data.kinds")
         forced[place] = kind
         if place == target or (place in roles and kind != "ignored"):

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from statistics import median_high
 
 from minnet import limits
+from minnet.data.numerals import is_number, parse_number
 from minnet.data.reading.cells import GAPS, Cells, factorize, from_codes
 from minnet.data.reading.dates import is_date
-from minnet.data.reading.numerals import is_number, parse_number
 from minnet.data.reading.raw import Chunk, RawTable, Wanted, column_names
 from minnet.data.spelling import fold, trim
 from minnet.data.table import ReadOptions
@@ -105,7 +105,7 @@ class Layout:
     def __init__(self, rows: list[Row], options: ReadOptions, wanted: Wanted, unit: str) -> None:
         top = [row for row in rows[: 10 * TOP_ROWS] if filled(row[1])][:TOP_ROWS]
         if not top:
-            raise InputError("the file is empty" + " below data.skip" * bool(options.skip))
+            raise InputError("the file is empty" + (" below data.skip" if options.skip else ""))
         start = 0 if options.skip is not None else find_start([row[1] for row in top], wanted)
         first, *below = [cells for _, cells in top[start:]]
         if below and first[0] == "#" and first[-1] and len(first) == len(below[0]) + 1:
@@ -132,7 +132,7 @@ class Layout:
         )
         for line, _ in top[:start]:
             self.raw.skip("text above the table", line)
-        self.first_line = top[start][0] + has_header
+        self.first_line = top[start][0] + (1 if has_header else 0)
         if wanted.every_row and not has_header and not start:
             self.first_line = rows[0][0]  # The first rows may be empty.
         if has_header and below and _is_units(below[0], below[1:], wanted):
@@ -200,7 +200,7 @@ class Layout:
     def _without_footer(self, rows: list[Row]) -> list[Row]:
         """Drop a totals row, and notes that it or an empty row parts from the table."""
         end = len(rows)
-        while end and filled(rows[end - 1][1]) <= (self.width > 2):
+        while end and filled(rows[end - 1][1]) <= (1 if self.width > 2 else 0):
             end -= 1
         if end > 2 and _is_totals(rows[end - 1][1], [cells for _, cells in rows[: end - 1]]):
             self.raw.skip("a totals row", rows[end - 1][0])

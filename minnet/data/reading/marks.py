@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import islice
 
+from minnet.data.numerals import parse_number
 from minnet.data.reading.cells import TWO_WAYS, Cells, counts
-from minnet.data.reading.numerals import parse_number
 from minnet.data.table import Categories, Column
 
 OTHER = {".": ",", ",": "."}

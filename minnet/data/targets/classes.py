@@ -1,0 +1,204 @@
+"""One class out of several. `y` holds places in `labels`, or -1 for a label that is not there."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from minnet import limits
+from minnet.data.numerals import is_number
+from minnet.data.spelling import Lookup, spell
+from minnet.data.table import Categories
+from minnet.data.targets.metrics import log_losses, roc_auc
+from minnet.data.targets.target import Array, Target
+from minnet.errors import InputError, suggest, warn
+
+NEW_CLASS = "(new to the model)"
+TEMPERATURES = 2 ** np.linspace(-1.25, 1.25, 21)
+
+
+@dataclass(frozen=True)
+class Classes(Target):
+    labels: Array  # in the user's own type
+    temperature: float = 1.0  # above 1 softens the probabilities, and below 1 sharpens them
+
+    metrics = ("accuracy", "balanced_accuracy", "log_loss", "roc_auc")
+    figures = ("confusion", "roc", "calibration")
+
+    def __post_init__(self) -> None:
+        if not self.temperature > 0:
+            raise ValueError("the temperature must be above 0")
+
+    @property
+    def width(self) -> int:
+        return len(self.labels)
+
+    def check(self, y: Array) -> None:
+        rows = np.bincount(y, minlength=self.width)
+        classes, rows = self.labels[rows > 0].tolist(), rows[rows > 0]
+        if len(classes) < 2:
+            raise InputError(
+                f"the labels hold only one class, {classes}; training needs two or more"
+            )
+        texts = [spell(label) for label in classes[:100]]
+        are_amounts = all(map(is_number, texts))
+        has_fractions = are_amounts and any("." in text or "," in text for text in texts)
+        share = len(classes) / len(y)
+        # The more the values look like measurements, the fewer of them it takes.
+        are_too_varied = share > 0.7 and len(classes) > (4 if has_fractions else 10)
+        are_measured = has_fractions or (are_amounts and share > 0.4)
+        if are_too_varied or (are_measured and len(classes) > 20):
+            raise InputError(
+                f"the target has {len(classes):,} different values in {len(y):,} rows, such as "
+                f"{classes[0]!r}: this is not a set of classes; choose another column, or group "
+                "the values into ranges"
+            )
+        limits.check(len(classes), limits.CLASSES, "classes")
+        if lone := [label for label, count in zip(classes, rows, strict=True) if count == 1]:
+            more = f", like {len(lone) - 1} more" if len(lone) > 1 else ""
+            warn(
+                f"class {lone[0]!r} has only one row{more}: it is trained on, but cannot be tested"
+            )
+
+    def match(self, other: "Classes", y: Array, source: str) -> tuple[Array, Array]:
+        places = np.array([self._lookup.find(spell(label)) for label in other.labels.tolist()])[y]
+        is_known = places >= 0
+        if not is_known.all():
+            label = spell(other.labels.tolist()[y[places.argmin()]])
+            if not is_known.any():
+                raise self._unknown(label, source)
+            warn(
+                f"{source} has a class that training lacks, such as {label!r}; the model gets all "
+                f"such rows wrong ({np.count_nonzero(~is_known):,} of {len(y):,})"
+            )
+        return places, is_known
+
+    def strata(self, y: Array) -> Array:
+        return y
+
+    def output_layer(self, units: int | None, activator: str | None) -> tuple[int, str]:
+        if self.width == 2 and units != 2 and activator != "softmax":
+            return 1, "sigmoid"
+        return self.width, "softmax"
+
+    def caption(self, value: Any) -> str:
+        return "" if np.ndim(value) else f", labelled '{self.labels[value]}'"
+
+    def class_weight(self, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        for label in given:
+            if self._lookup.find(label) < 0:
+                raise self._unknown(label, "training.class_weight")
+        return {self._lookup.find(label): weight for label, weight in given.items()}
+
+    def from_outputs(self, a: Array, is_softmax: bool) -> Array:
+        if is_softmax:
+            return a
+        if a.shape[1] == 1:
+            a = a.clip(0, 1)
+            return np.concatenate([1 - a, a], 1)
+        return _normalise(np.maximum(a, 1e-12))  # separate outputs, such as several sigmoids
+
+    def combine(self, total: Array, members: int) -> Array:
+        # p^(1/T) changes no row's most probable class.
+        return _normalise(total if self.temperature == 1 else total ** (1 / self.temperature))
+
+    def to_onnx(self, op: Callable[..., str], outputs: list[tuple[str, int]]) -> str:
+        def normalise(p: str) -> str:
+            return op("Div", p, op("ReduceSum", p, [1]))
+
+        def from_outputs(a: str, width: int) -> str:
+            if width > 1:
+                return normalise(op("Max", a, 1e-12))
+            a = op("Clip", a, 0.0, 1.0)
+            return op("Concat", op("Sub", 1.0, a), a, axis=1)
+
+        total = op("Sum", *(from_outputs(a, width) for a, width in outputs))
+        return normalise(op("Pow", total, 1 / self.temperature))
+
+    def onnx_names(self) -> tuple[str, dict[str, Any]]:
+        return "probabilities", {"classes": self.labels.tolist()}
+
+    def error(self, predictions: Array, y: Array, weights: Array) -> float:
+        # The Brier score: Σ (p - y)² = Σ p² - 2 p_label + 1
+        right = predictions[np.arange(len(y)), y]
+        return float(np.average((predictions**2).sum(1) - 2 * right + 1, weights=weights))
+
+    def calibrate(self, predictions: Array, y: Array, weights: Array) -> Self:
+        """The temperature with the least log loss. A pull to 1 keeps a few rows from deciding."""
+
+        def cost(target: Self) -> float:
+            loss = np.average(log_losses(target.combine(predictions, 1), y), weights=weights)
+            return float(loss + 2 * np.log(target.temperature) ** 2 / len(y))
+
+        return min((replace(self, temperature=each) for each in TEMPERATURES.tolist()), key=cost)
+
+    def decide(self, predictions: Array) -> Array:
+        return self.labels[predictions.argmax(1)]
+
+    def columns(self, predictions: Array) -> dict[str, Array | Categories]:
+        names = (f"p_{label}" for label in self.labels.tolist())
+        best = Categories(predictions.argmax(1), self.labels)
+        return {"prediction": best, **dict(zip(names, predictions.T, strict=True))}
+
+    def score(self, predictions: Array, y: Array) -> dict[str, Any]:
+        names = [str(label) for label in self.labels] + ([NEW_CLASS] if y.min() < 0 else [])
+        count = len(names)
+        cells = np.bincount(y % count * count + predictions.argmax(1), minlength=count**2)
+        confusion = cells.reshape(count, count)  # true classes down, predicted ones across
+        right, actual, predicted = confusion.diagonal(), confusion.sum(1), confusion.sum(0)
+        scores: dict[str, Any] = {
+            "rows": len(y),
+            "accuracy": float(right.sum() / len(y)),
+            "balanced_accuracy": float(np.mean(right[actual > 0] / actual[actual > 0])),
+            "log_loss": float(log_losses(predictions, y).mean()),
+        }
+        if self.width == 2:
+            scores["roc_auc"] = roc_auc(predictions[:, 1], y)
+        scores["classes"] = {
+            name: {
+                "precision": float(right[k] / predicted[k]) if predicted[k] else None,
+                "recall": float(right[k] / actual[k]) if actual[k] else None,
+                "rows": int(actual[k]),
+            }
+            for k, name in enumerate(names)
+        }
+        return scores | {"confusion": confusion.tolist()}
+
+    def describe(self, y: Array) -> dict[str, Any]:
+        rows = np.bincount(self.strata(y), minlength=self.width).tolist()
+        return {"classes": dict(zip(map(str, self.labels), rows, strict=True))}
+
+    @cached_property
+    def _lookup(self) -> Lookup:
+        return Lookup(map(spell, self.labels.tolist()))
+
+    def _unknown(self, label: str, source: str) -> InputError:
+        fix = suggest(label, self._lookup.exact)
+        return InputError(f"{source}: the model has no class {label!r}; {fix}")
+
+
+@dataclass(frozen=True)
+class GivenOutputs(Classes):
+    """Inline rows of target outputs, as on a whiteboard. The largest stands for a row's class."""
+
+    outputs: int = 1
+
+    def check(self, y: Array) -> None:
+        """A whiteboard may have one row only."""
+
+    def strata(self, y: Array) -> Array:
+        return self.from_outputs(y, is_softmax=self.outputs > 1).argmax(1)
+
+    def output_layer(self, units: int | None, activator: str | None) -> tuple[int, str]:
+        return self.outputs, "sigmoid"
+
+    def score(self, predictions: Array, y: Array) -> dict[str, Any]:
+        return super().score(predictions, self.strata(y))
+
+
+def _normalise(p: Array) -> Array:
+    return p / np.add.reduce(p, 1, keepdims=True)

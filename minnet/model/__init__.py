@@ -1,0 +1,8 @@
+"""From a config and rows to a model.
+
+loading     the rows that a config names
+recipe      the config, resolved by `defaults` into one frozen value
+fit         the one sequence that makes a model: prepare, fly `pilots`, train the `members`
+model       what comes of it
+file        how that is stored, with `migration` for older files
+"""

@@ -1,0 +1,147 @@
+"""The model file, which docs/model-format.md describes."""
+
+from dataclasses import asdict, fields
+from functools import cache
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import TypeAdapter
+
+from minnet.data.encoding.blocks import BLOCKS
+from minnet.data.encoding.drift import Drift
+from minnet.data.encoding.encoder import Encoder
+from minnet.data.encoding.scaling import Scaler
+from minnet.data.table import Column, Table
+from minnet.data.targets import TARGETS
+from minnet.errors import InputError
+from minnet.files import Arrays, read_archive, write_archive
+from minnet.model.migration import from_version_1
+from minnet.model.model import Member, Model
+from minnet.nn.activators import ACTIVATORS, Activator
+from minnet.nn.layers import Dense, Dropout, Scale
+from minnet.nn.losses import CrossEntropy
+from minnet.nn.network import Network
+from minnet.nn.part import Part
+
+MODEL_FILE = "model.safetensors"
+LAYERS = {"dense": Dense, "dropout": Dropout, "scale": Scale}
+PIECES: dict[str, Any] = {**BLOCKS, **TARGETS, "scaler": Scaler, "drift": Drift}
+_checker: Any = cache(TypeAdapter)
+
+
+def save(model: Model, path: str | Path) -> None:
+    encoder = model.encoder
+    arrays = {"encoder.mean": encoder.mean}
+    header = {
+        "columns": [asdict(column) for column in encoder.columns],
+        "scaler": _pack(encoder.scaler, "scaler", arrays),
+        "blocks": [_pack(block, f"block.{n}", arrays) for n, block in enumerate(encoder.blocks)],
+        "drift": _pack(encoder.drift, "drift", arrays),
+        "target": _pack(model.target, "target", arrays),
+        "networks": [_pack_network(each, n, arrays) for n, each in enumerate(model.networks)],
+        "config": model.config,
+    }
+    write_archive(Path(path), "model", header, arrays)
+
+
+def load(path: str | Path) -> Model:
+    """Open a model file, or the one in a run folder. Nothing in it is run as code."""
+    path = Path(path)
+    path = path / MODEL_FILE if path.is_dir() else path
+    header, arrays = read_archive(path, "model")
+    try:
+        if header["version"] == 1:
+            header, arrays = from_version_1(header, arrays)
+        return _rebuild(header, arrays)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
+        cause = " ".join(str(error).split())[:200]
+        raise InputError(f"{path} is not a valid minnet model ({cause})") from None
+
+
+def _rebuild(header: dict[str, Any], arrays: Arrays) -> Model:
+    encoder = Encoder(
+        _checker(tuple[Column, ...]).validate_python(header["columns"]),
+        _unpack(header["scaler"], "scaler", arrays),
+        tuple(_unpack(block, f"block.{n}", arrays) for n, block in enumerate(header["blocks"])),
+        _unpack(header["drift"], "drift", arrays),
+        arrays["encoder.mean"],
+    )
+    target, members = _unpack(header["target"], "target", arrays), []
+    edges = list(accumulate((block.width for block in encoder.blocks), initial=0))
+    for n, described in enumerate(header["networks"]):
+        blocks = encoder.blocks[: edges.index(described["inputs"])]
+        members.append(Member(_unpack_network(described, n, arrays), blocks))
+    model = Model(encoder, target, tuple(members), header["config"])
+    # Any mismatch between the pieces shows in a prediction.
+    if model.predictions(Table.blank(encoder.columns)).shape != (1, target.width):
+        raise ValueError("its networks do not match its target")
+    if not isinstance(model.config["data"], dict):
+        raise ValueError("its settings are damaged")
+    return model
+
+
+def _pack(piece: Any, name: str, arrays: Arrays) -> dict[str, Any]:
+    """A dataclass's kind and plain fields. Its arrays of numbers go into `arrays`."""
+    kind = next(kind for kind, base in PIECES.items() if isinstance(piece, base))
+    plain: dict[str, Any] = {"kind": kind}
+    for field in fields(PIECES[kind]):
+        value = getattr(piece, field.name)
+        if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
+            arrays[f"{name}.{field.name}"] = value
+        else:
+            plain[field.name] = value.tolist() if isinstance(value, np.ndarray) else value
+    return plain
+
+
+def _unpack(plain: dict[str, Any], name: str, arrays: Arrays) -> Any:
+    if plain["kind"] not in PIECES:
+        raise InputError(f"it uses '{plain['kind']}', which this minnet lacks: upgrade minnet")
+    given = {}
+    for field in fields(PIECES[plain["kind"]]):
+        if field.name not in plain:
+            given[field.name] = arrays[f"{name}.{field.name}"]
+        elif field.type is np.ndarray:
+            given[field.name] = np.array(plain[field.name])
+        else:
+            given[field.name] = _checker(field.type).validate_python(plain[field.name])
+    return PIECES[plain["kind"]](**given)
+
+
+def _pack_network(network: Network, n: int, arrays: Arrays) -> dict[str, Any]:
+    for i, (W, b) in enumerate(network.parameters):
+        arrays |= {f"network.{n}.{i}.weights": W, f"network.{n}.{i}.biases": b}
+    loss = "cross_entropy" if isinstance(network.loss, CrossEntropy) else "squared_error"
+    return {"inputs": network.inputs, "layers": list(map(_describe, network.layers)), "loss": loss}
+
+
+def _unpack_network(described: dict[str, Any], n: int, arrays: Arrays) -> Network:
+    layers = [_build(layer, LAYERS) for layer in described["layers"]]
+    dtype = arrays[f"network.{n}.0.weights"].dtype
+    network = Network(described["inputs"], layers, loss=described["loss"], dtype=dtype)
+    for i, (W, b) in enumerate(network.parameters):
+        W[...] = arrays[f"network.{n}.{i}.weights"].reshape(W.shape)
+        b[...] = arrays[f"network.{n}.{i}.biases"].reshape(b.shape)
+    return network
+
+
+def _describe(part: Part) -> dict[str, Any]:
+    table: Any = ACTIVATORS if isinstance(part, Activator) else LAYERS
+    names = [name for name, kind in table.items() if kind is type(part)]
+    if not names:
+        raise InputError(f"cannot save {part}: it has no name in minnet.ACTIVATORS")
+    # A part's attributes are its constructor's arguments.
+    settings = {k: _describe(v) if isinstance(v, Part) else v for k, v in vars(part).items()}
+    return {"kind": names[0], **settings}
+
+
+def _build(described: dict[str, Any], table: Any) -> Any:
+    settings = dict(described)
+    if (kind := settings.pop("kind")) not in table:
+        raise InputError(f"it uses '{kind}': if that is yours, add it to minnet.ACTIVATORS first")
+    if "activator" in settings:
+        settings["activator"] = _build(settings["activator"], ACTIVATORS)
+    return table[kind](**settings)

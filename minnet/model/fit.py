@@ -1,0 +1,95 @@
+"""The one `fit`. The command line, the estimator, experiments and lessons all follow its steps."""
+
+import time
+from typing import NamedTuple
+
+import numpy as np
+
+from minnet.config import Config
+from minnet.config.idle import warn_of_idle
+from minnet.cores import one_blas_thread
+from minnet.data.dataset import Dataset
+from minnet.data.encoding.encoder import Encoder
+from minnet.data.splits import split
+from minnet.data.targets import Target
+from minnet.errors import warn
+from minnet.model.defaults import Size
+from minnet.model.members import Conditions, Prepared, Trainee, train_together
+from minnet.model.model import Model
+from minnet.model.pilots import Verdict, fly_pilots
+from minnet.model.recipe import Recipe, resolve
+from minnet.training.engines import Workload, choose_engine
+from minnet.training.history import History
+from minnet.training.rows import Rows
+
+
+class Fit(NamedTuple):
+    model: Model
+    histories: list[History]  # each network's; a pilot's comes first if no other has validation
+    recipe: Recipe
+    seconds: float
+
+
+def fit(
+    config: Config,
+    data: Dataset,
+    validation: Dataset | None = None,
+    conditions: Conditions | None = None,
+) -> Fit:
+    warn_of_idle([config])
+    recipe = resolve(config, Size.of(data))
+    prepared = prepare(recipe, data, validation)
+    return train_model(recipe, prepared, conditions or Conditions())
+
+
+def prepare(recipe: Recipe, data: Dataset, validation: Dataset | None = None) -> Prepared:
+    """Hold out the validation rows, and encode both sides by what the training rows show."""
+    how, holdouts = recipe.preparation, []
+    if validation is None and how.validation:
+        rng = np.random.default_rng([recipe.settings.seed, 5])
+        splits = [split(data, how.validation, rng) for _ in range(how.holdouts or 1)]
+        holdouts = [sides for sides in splits if all(_has_weight(data, rows) for rows in sides)]
+        if holdouts and not how.holdouts:
+            data, validation = map(data.take, holdouts.pop())
+    if recipe.settings.patience and not validation:
+        warn("there are too few rows to hold any out, so training.patience has no effect")
+
+    with one_blas_thread():
+        encoder = Encoder.fit(data.table, how.scaling, how.bins, how.components)
+        target = data.target.fit(data.y)
+        rows = encode(data, encoder, target, how.dtype)
+        held_out = encode(validation, encoder, target, how.dtype) if validation else None
+    return Prepared(encoder, target, rows, held_out, tuple(holdouts))
+
+
+def encode(data: Dataset, encoder: Encoder, target: Target, dtype: str) -> Rows:
+    return Rows.of(encoder.encode(data.table, dtype), target.encode(data.y), data.weights)
+
+
+def train_model(recipe: Recipe, data: Prepared, conditions: Conditions) -> Fit:
+    start = time.perf_counter()
+    engine = choose_engine(recipe.settings.engine, [workload(recipe, data, len(data.rows))])
+    recipe = recipe.with_training(engine=engine)
+    verdict, share = Verdict(data.target, [recipe] * recipe.members, [], []), 0.0
+    if recipe.pilots and (data.validation or data.holdouts):
+        share = recipe.pilots / (recipe.pilots + recipe.members)
+        verdict = fly_pilots(recipe, data, conditions.for_stage(0, share))
+
+    numbered = enumerate(verdict.wanted, 2 * recipe.pilots)
+    trainees = [Trainee(own_recipe, data, number) for number, own_recipe in numbered]
+    trained = verdict.kept + train_together(trainees, conditions.for_stage(share, 1))
+    members, histories = zip(*trained, strict=True)
+    model = Model(data.encoder, verdict.target, members, recipe.shareable_record)
+    return Fit(model, [*verdict.shown, *histories], recipe, time.perf_counter() - start)
+
+
+def workload(recipe: Recipe, data: Prepared, rows: int) -> Workload:
+    networks = recipe.members + 1.5 * recipe.pilots
+    # Compiled networks also train side by side, which about doubles the saving.
+    times = networks * min(networks, 2)
+    network = Trainee(recipe, data, 0).build().network
+    return Workload(network, rows, recipe.settings, times, is_common=recipe.is_tuned)
+
+
+def _has_weight(data: Dataset, rows: np.ndarray) -> bool:
+    return len(rows) > 0 and (data.weights is None or bool(data.weights[rows].any()))

@@ -1,0 +1,128 @@
+"""Trains the networks of one model, side by side."""
+
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from minnet.cores import count_cores, result_of
+from minnet.data.encoding.blocks import Components
+from minnet.data.encoding.encoder import Encoder
+from minnet.data.splits import Split
+from minnet.data.targets import Target
+from minnet.model.model import Member
+from minnet.model.recipe import Recipe
+from minnet.nn.network import Network
+from minnet.training.checkpoint import Checkpoint
+from minnet.training.history import History
+from minnet.training.rows import Rows
+from minnet.training.state import TrainingState
+from minnet.training.trainer import Snapshot, Trainer
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """How a fit runs, as opposed to what it computes."""
+
+    progress: Callable[[float], None] = lambda done: None
+    watch: Callable[[Snapshot], None] | None = None  # sees the last network after each epoch
+    checkpoints: tuple[Path, str] | None = None  # their folder, and the job's hash
+    cores: int = field(default_factory=count_cores)
+    is_alone: bool = True  # False for one of many fits that run side by side
+    stop: threading.Event = field(default_factory=threading.Event)
+
+    def for_stage(self, start: float, end: float) -> "Conditions":
+        return replace(self, progress=lambda done: self.progress(start + done * (end - start)))
+
+
+class Prepared(NamedTuple):
+    """All that training needs of the data."""
+
+    encoder: Encoder
+    target: Target
+    rows: Rows
+    validation: Rows | None
+    holdouts: tuple[Split, ...] = ()  # with no validation rows, each pilot's split of `rows`
+
+
+class Trainee(NamedTuple):
+    """One network to train."""
+
+    recipe: Recipe
+    data: Prepared
+    number: int  # tells its seed and its checkpoint from the others'
+    holdout: Split | None = None
+
+    @property
+    def seed(self) -> int:
+        return self.recipe.settings.seed + (self.number << 64)
+
+    @property
+    def validation(self) -> Rows | None:
+        return self.data.rows.take(self.holdout[1]) if self.holdout else self.data.validation
+
+    def build(self) -> Member:
+        design, blocks = self.recipe.design, self.data.encoder.blocks
+        # Components help some tables and hurt others, so every second network goes without.
+        if self.recipe.preparation.components and self.number % 2:
+            blocks = tuple(block for block in blocks if not isinstance(block, Components))
+            design = replace(design, input_l1=design.input_l1 / 4)
+        return Member(design.build(sum(block.width for block in blocks), self.seed), blocks)
+
+    def trainer(
+        self, network: Network, state: TrainingState | None = None, is_alone: bool = True
+    ) -> Trainer:
+        rows = self.data.rows.take(self.holdout[0]) if self.holdout else self.data.rows
+        settings = replace(self.recipe.settings, seed=self.seed)
+        if not self.validation:
+            settings = replace(settings, patience=None)
+        return Trainer(network, rows, self.validation, settings, state, is_alone)
+
+
+class Trained(NamedTuple):
+    member: Member
+    history: History
+
+
+def train_together(trainees: Sequence[Trainee], conditions: Conditions) -> list[Trained]:
+    """Train each network on a core of its own, or a lone one on all."""
+    epochs_done = [0] * len(trainees)
+    epochs = sum(trainee.recipe.settings.epochs for trainee in trainees)
+    is_alone = conditions.is_alone and len(trainees) == 1
+
+    def train(place: int) -> Trained:
+        trainee = trainees[place]
+        member = trainee.build()
+        trainer = trainee.trainer(member.network, is_alone=is_alone)
+        watch = conditions.watch if trainee is trainees[-1] else None
+        checkpoint = None
+        if conditions.checkpoints:
+            folder, job = conditions.checkpoints
+            checkpoint = Checkpoint(folder / f"network-{trainee.number}.safetensors", trainer, job)
+        for snapshot in trainer.snapshots(conditions.cores if is_alone else 1, watch is not None):
+            if conditions.stop.is_set():
+                return Trained(member, trainer.finish("it was cancelled"))
+            epochs_done[place] = snapshot.history.epochs
+            conditions.progress(sum(epochs_done) / epochs)
+            if watch and snapshot.is_at_rest:
+                watch(snapshot)
+            if checkpoint:
+                checkpoint.save_if_due(snapshot)
+        if checkpoint:
+            checkpoint.save()
+        return Trained(member, trainer.finish())
+
+    # On NumPy, threads would only queue for the interpreter.
+    if min(len(trainees), conditions.cores) == 1 or trainees[0].recipe.settings.engine == "numpy":
+        return [train(place) for place in range(len(trainees))]
+    with ThreadPoolExecutor(conditions.cores) as pool:
+        try:
+            return list(
+                map(result_of, [pool.submit(train, place) for place in range(len(trainees))])
+            )
+        except BaseException:
+            conditions.stop.set()
+            pool.shutdown(cancel_futures=True)
+            raise

@@ -1,0 +1,101 @@
+"""A trained model: an encoder, one or more networks, and a target."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from minnet.cores import on_every_core
+from minnet.data.dataset import Dataset
+from minnet.data.encoding.blocks import Block
+from minnet.data.encoding.encoder import Encoder
+from minnet.data.reading.frames import from_memory
+from minnet.data.table import Table
+from minnet.data.targets import Target
+from minnet.nn.activators import Softmax
+from minnet.nn.arrays import Array
+from minnet.nn.backprop import forward
+from minnet.nn.network import Network
+
+CHUNK_CELLS = 1 << 18  # Rows go through in chunks that stay in the processor's cache.
+PIECE_CELLS = 1 << 20
+
+
+class Member(NamedTuple):
+    network: Network
+    blocks: tuple[Block, ...]  # those that it reads, which lead the encoder's
+
+    def inputs(self, x: Array) -> Array:
+        return x[:, : self.network.inputs]
+
+    def predict(self, x: Array, target: Target) -> Array:
+        network = self.network
+        zs, _ = forward(network.layers, network.parameters, self.inputs(x), 0)
+        a = network.output.forward(zs[-1].astype(np.float64, order="F"))
+        return target.from_outputs(a, isinstance(network.output, Softmax))
+
+
+@dataclass(frozen=True, repr=False)
+class Model:
+    encoder: Encoder
+    target: Target
+    members: tuple[Member, ...]
+    config: dict[str, Any]  # the settings that trained it
+
+    @property
+    def networks(self) -> tuple[Network, ...]:
+        return tuple(member.network for member in self.members)
+
+    @property
+    def classes(self) -> Array:
+        return self.target.labels  # type: ignore[attr-defined]
+
+    def predict(self, x: Any) -> Array:
+        """Each row's most probable class."""
+        return np.concatenate(list(map(self.target.decide, self.in_pieces(self.read(x)))))
+
+    def predict_proba(self, x: Any) -> Array:
+        """A row of probabilities for each row of a frame or an array, in the order of `classes`."""
+        return self.predictions(self.read(x))
+
+    def activations(self, x: Any, member: int = 0) -> list[Array]:
+        """Every layer's activations in one of the networks."""
+        chosen = self.members[member]
+        inputs = self.encoder.encode(self.read(x), chosen.network.dtype)
+        return chosen.network.activations(chosen.inputs(inputs))
+
+    def read(self, x: Any) -> Table:
+        """New rows, with a warning for each column that is unlike training's."""
+        table = x if isinstance(x, Table) else from_memory(x, self.encoder.columns)
+        self.encoder.warn_of_changes(table)
+        return table
+
+    def score(self, data: Dataset) -> dict[str, Any]:
+        return self.target.score(self.predictions(data.table), data.y)
+
+    def in_pieces(self, table: Table) -> Iterator[Array]:
+        """The predictions of some rows at a time, so that many classes take little memory."""
+        rows = PIECE_CELLS // self.target.width
+        for start in range(0, len(table), rows):
+            yield self.predictions(table.take(slice(start, start + rows)))
+
+    def predictions(self, table: Table) -> Array:
+        rows = max(CHUNK_CELLS // max(self.encoder.width, self.target.width, 128), 64)
+        if len(table) <= rows:
+            # In float32, a row's last digits would depend on its place among the others.
+            x = self.encoder.encode(table, "float64")
+            total = self.members[0].predict(x, self.target)
+            for member in self.members[1:]:
+                total += member.predict(x, self.target)
+            return self.target.combine(total, len(self.members))
+        out = np.empty((len(table), self.target.width))
+
+        def fill(start: int) -> None:
+            out[start : start + rows] = self.predictions(table.take(slice(start, start + rows)))
+
+        on_every_core(fill, range(0, len(table), rows))
+        return out
+
+    def __repr__(self) -> str:
+        return f"Model({len(self.members)} × {self.networks[0]}, {self.target})"

@@ -1,0 +1,135 @@
+"""A recipe: a config with nothing left open, for some rows. Nothing below it sees `Config`."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from minnet.config import Config
+from minnet.config.loading import FILE_KEYS, as_data
+from minnet.config.schema import build_part
+from minnet.data.encoding.scaling import Scaling
+from minnet.errors import InputError
+from minnet.model.defaults import Size, fill_in, tuned
+from minnet.nn.activators import ACTIVATORS
+from minnet.nn.layers import Dense, Dropout, Layer, Scale
+from minnet.nn.network import Network
+from minnet.training.settings import DECLARED, Settings
+
+SCALE_PACE = 8.0
+
+
+@dataclass(frozen=True)
+class Preparation:
+    """How rows are held out and encoded. Recipes that agree on this and the seed can share rows."""
+
+    scaling: Scaling
+    bins: int
+    components: bool
+    dtype: str
+    validation: float  # the share to hold out, unless validation rows are given
+    holdouts: int  # With any, each pilot holds out its own, and other networks train on every row.
+
+
+@dataclass(frozen=True)
+class Design:
+    """A network, but for its number of inputs."""
+
+    layers: tuple[Dense, ...]
+    dropouts: tuple[float, ...]  # after each but the last
+    starts: tuple[tuple[str, str, int, Any], ...]  # given weights: key, attribute, layer, values
+    input_scale: bool
+    input_l1: float
+    loss: str
+    dtype: str
+
+    def build(self, inputs: int, seed: int) -> Network:
+        layers: list[Layer] = [Scale(SCALE_PACE, self.input_l1)] if self.input_scale else []
+        for layer, rate in zip(self.layers, self.dropouts, strict=False):
+            layers.append(layer)
+            if rate or self.input_scale:  # So long and cautious networks share compiled code.
+                layers.append(Dropout(rate))
+        layers.append(self.layers[-1])
+        network = Network(inputs, layers, loss=self.loss, seed=seed, dtype=self.dtype)
+        for key, attribute, place, values in self.starts:
+            view = getattr(network, attribute)[place]
+            if np.array(values, object).shape != view.shape:
+                shape = " rows (one per input) of ".join(map(str, view.shape))
+                raise InputError(f"{key}.{attribute} needs {shape} numbers (one per unit)")
+            view[...] = values
+        return network
+
+
+@dataclass(frozen=True)
+class Recipe:
+    preparation: Preparation
+    design: Design
+    settings: Settings
+    members: int
+    pilots: int
+    is_tuned: bool  # It has the tuned default's layers, if only from a stored config.
+    is_trusted: (
+        bool  # It has that default's pace too, and so idles units and stops early on purpose.
+    )
+    record: dict[str, Any]  # the config that gives this recipe, with every default filled in
+
+    @property
+    def shareable_record(self) -> dict[str, Any]:
+        """For the model file: without the data, or the paths that lead to it."""
+        data = self.record["data"]
+        private = ["x", "y", *(key for key in FILE_KEYS if isinstance(data.get(key), str))]
+        shared = {key: value for key, value in data.items() if key not in private}
+        return self.record | {"data": shared, "sweep": None}
+
+    def with_training(self, **changes: Any) -> Self:
+        return replace(self, settings=replace(self.settings, **changes))
+
+
+def resolve(config: Config, size: Size) -> Recipe:
+    filled: Any = fill_in(config, size)
+    model, training, share = filled.model, filled.training, filled.data.validation
+    settings = Settings(
+        build_part(training.optimizer, training),
+        build_part(training.schedule, training),
+        size.target.class_weight(training.class_weight),
+        filled.seed,
+        **{name: getattr(training, name) for name in DECLARED},
+    )
+    preparation = Preparation(
+        model.scaling,
+        model.bins,
+        model.components,
+        model.dtype,
+        validation=share if isinstance(share, float) else 0.0,
+        holdouts=0 if training.patience else model.pilots,
+    )
+    usual = tuned(filled, size)
+    widths = [{"units": layer.units} for layer in model.hidden]
+    is_tuned = model.input_scale and widths == usual["model.hidden"]
+    usual_pace = usual.get("training.learning_rate"), usual["training.epochs"]
+    is_trusted = is_tuned and (training.learning_rate, training.epochs) == usual_pace
+    counts = model.members, model.pilots
+    return Recipe(
+        preparation, _design(model), settings, *counts, is_tuned, is_trusted, as_data(filled)
+    )
+
+
+def _design(model: Any) -> Design:
+    layers = model.layers()
+    starts = [
+        (key, attribute, place, values)
+        for place, (key, layer) in enumerate(layers.items())
+        for attribute in ("weights", "biases")
+        if (values := getattr(layer, attribute)) is not None
+    ]
+    return Design(
+        tuple(
+            Dense(each.units, ACTIVATORS[each.activator](), each.init) for each in layers.values()
+        ),
+        tuple(layer.dropout for layer in model.hidden),
+        tuple(starts),
+        model.input_scale,
+        model.input_l1,
+        model.loss,
+        model.dtype,
+    )

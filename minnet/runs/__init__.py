@@ -1,0 +1,1 @@
+"""All that writes a folder of results: train, evaluate, compare and `experiments`."""

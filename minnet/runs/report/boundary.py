@@ -1,0 +1,80 @@
+"""For data with two features: how the decision boundary and the first units move in training."""
+
+from base64 import b64encode
+from copy import deepcopy
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from minnet.data.dataset import Dataset
+from minnet.model.model import Model
+from minnet.nn.arrays import Array
+from minnet.nn.layers import Dense
+from minnet.training.history import History
+from minnet.training.trainer import Snapshot
+
+SIDE, UNIT_STRIDE = 64, 3  # cells along the map's side; a unit's map takes every third
+MOST_FRAMES, MOST_UNITS, MOST_POINTS = 24, 8, 500
+
+
+class Film:
+    """Weights kept at epochs that lie ever further apart, since most change comes early."""
+
+    def __init__(self) -> None:
+        self.frames: dict[int, Array] = {}
+
+    @staticmethod
+    def suits(data: Dataset) -> bool:
+        table = data.table
+        return table.numbers.shape[1] == 2 and not (table.dates.shape[1] or table.texts)
+
+    def record(self, snapshot: Snapshot) -> None:
+        network, history, _ = snapshot
+        if history.epochs >= 1.2 * next(reversed(self.frames), 0):
+            self.frames[history.epochs] = network.flat.copy()
+
+    def develop(self, model: Model, history: History, data: Dataset) -> dict[str, Any]:
+        """What the page draws. The last frame is the last network as it was saved."""
+        member, kept = deepcopy(model.members[-1]), history.best_epoch or history.epochs
+        network = member.network
+        earlier = [frame for frame in self.frames.items() if frame[0] < kept]
+        frames = [*earlier[:: len(earlier) // MOST_FRAMES + 1], (kept, model.networks[-1].flat)]
+
+        numbers = data.table.numbers.astype(float)
+        low, high = np.nan_to_num([np.fmin.reduce(numbers), np.fmax.reduce(numbers)])
+        margin = np.where(high > low, (high - low) / 12, 1)
+        low, high, cells = low - margin, high + margin, (np.arange(SIDE) + 0.5) / SIDE
+        grid = low + (high - low) * np.stack(np.meshgrid(cells, cells[::-1]), -1).reshape(-1, 2)
+        table = replace(data.table, numbers=grid, dates=np.empty((len(grid), 0)))
+        x = member.inputs(model.encoder.encode(table, network.dtype))
+        coarse = x.reshape(SIDE, SIDE, -1)[::UNIT_STRIDE, ::UNIT_STRIDE].reshape(-1, x.shape[1])
+        first = next(i for i, layer in enumerate(network.layers) if isinstance(layer, Dense))
+
+        def frame(epoch: int, weights: Array) -> dict[str, Any]:
+            network.flat[:] = weights
+            p, a = member.predict(x, model.target), network.activations(coarse)[first].T
+            top = np.sort(p, 1)
+            units = a[:MOST_UNITS] / np.abs(a[:MOST_UNITS]).max(1, keepdims=True).clip(1)
+            return {
+                "epoch": epoch,
+                "loss": f"{history.loss[epoch - 1]:.3g}",
+                "classes": _packed(p.argmax(1) % 256),
+                "lead": _packed(255 * (top[:, -1] - top[:, -2])),
+                "units": [_packed(127.5 * (unit + 1)) for unit in units],
+            }
+
+        whole = np.flatnonzero(~np.isnan(numbers).any(1))
+        shown = np.random.default_rng(0).permutation(whole)[:MOST_POINTS]
+        places = ((numbers[shown] - low) / (high - low)).round(3)
+        axes = zip(data.table.names("number"), low, high, strict=True)
+        return {
+            "frames": [frame(*each) for each in frames],
+            "points": np.column_stack([places, data.strata[shown]]).tolist(),
+            "axes": [f"{name}, from {start:.3g} to {stop:.3g}" for name, start, stop in axes],
+            "width": len(network.parameters[first][1]),
+        }
+
+
+def _packed(values: Array) -> str:
+    return b64encode(values.round().astype(np.uint8).tobytes()).decode()

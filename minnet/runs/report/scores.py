@@ -1,0 +1,124 @@
+"""The figures that show how well a model predicts. A target names those that suit it."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from minnet.data.dataset import Dataset
+from minnet.model.model import Model
+from minnet.nn.arrays import Array
+from minnet.runs.report.canvas import label, new_figure, save
+
+MOST_NAMED = 30  # classes or columns; more would not be legible
+MOST_CURVES = 8
+
+
+class Scored(NamedTuple):
+    predictions: Array
+    y: Array
+    scores: dict[str, Any]
+    title: str
+
+    @classmethod
+    def of(cls, model: Model, data: Dataset, title: str) -> "Scored":
+        predictions = model.predictions(data.table)
+        return cls(predictions, data.y, data.target.score(predictions, data.y), title)
+
+    def draw(self, names: Iterable[str], folder: Path) -> None:
+        for name in names:
+            save(FIGURES[name](self), folder / f"{name}.png")
+
+
+def plot_confusion(scored: Scored) -> Figure:
+    """Counts of rows by true and predicted class, shaded by their share of the true class."""
+    counts, classes = np.array(scored.scores["confusion"]), list(scored.scores["classes"])
+    size, shares = len(counts), counts / counts.sum(1, keepdims=True).clip(1)
+    side = min(4.6 + 0.22 * size, 10)
+    figure, axes = new_figure(side + 0.4, side)
+    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+    axes.grid(False)
+    axes.spines[:].set_visible(False)
+    shown = range(0, size, -(-size // MOST_NAMED))
+    names = [label(classes[k]) for k in shown]
+    slanted = max(map(len, names)) * len(names) > 36 and max(map(len, names)) > 2
+    slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
+    axes.set_xticks(shown, names, **slant)
+    axes.set_yticks(shown, names)
+    axes.tick_params(length=0)
+    points = min(16, 85 * side / size / max(len(str(counts.max())), 3))
+    for row, column in np.argwhere((counts > 0) | (size <= 5)) if size <= MOST_NAMED else ():
+        colour = "white" if shares[row, column] > 0.55 else "black"
+        count = counts[row, column]
+        axes.text(column, row, count, ha="center", va="center", color=colour, size=points)
+    axes.set(xlabel="predicted class", ylabel="true class")
+    score = f"{counts.trace():,} of {counts.sum():,} right ({counts.trace() / counts.sum():.1%})"
+    axes.set_title(f"{label(scored.title, 44)}\n{score}".strip(), size=14)
+    return figure
+
+
+def plot_roc(scored: Scored) -> Figure:
+    """Each of the commonest classes against the rest; with two classes, the second."""
+    from sklearn.metrics import auc, roc_curve
+
+    probabilities, labels, classes = scored.predictions, scored.y, list(scored.scores["classes"])
+    figure, axes = _unit_square("ROC curve", "false positive rate", "true positive rate")
+    counts = np.bincount(labels[labels >= 0], minlength=probabilities.shape[1])
+    lines, names = [], []
+    for k in [1] if len(counts) == 2 else np.argsort(-counts, kind="stable")[:MOST_CURVES]:
+        if 0 < counts[k] < len(labels):
+            false, true, _ = roc_curve(labels == k, probabilities[:, k])
+            lines += axes.plot(false, true, lw=2)
+            names.append(f" {label(classes[k])} (area {auc(false, true):.3f})")
+    if lines:
+        axes.legend(lines, names, frameon=False, loc="lower right")
+    return figure
+
+
+def plot_calibration(scored: Scored) -> Figure:
+    """How often a prediction comes true, against its probability. Honest ones follow the line."""
+    from sklearn.calibration import calibration_curve
+
+    probabilities, labels, classes = scored.predictions, scored.y, list(scored.scores["classes"])
+    if probabilities.shape[1] == 2:
+        what, happened, claimed = f"'{label(classes[1])}'", labels == 1, probabilities[:, 1]
+    else:
+        what, happened = "the predicted class", labels == probabilities.argmax(1)
+        claimed = probabilities.max(1)
+    figure, axes = _unit_square(
+        "Calibration", f"probability given to {what}", "share that came true"
+    )
+    bins = int(np.clip(len(labels) // 20, 2, 10))
+    true, mean = calibration_curve(happened, claimed, n_bins=bins, strategy="quantile")
+    axes.plot(mean, true, "o-", lw=2)
+    return figure
+
+
+def plot_importance(scored: Scored) -> Figure:
+    rises = scored.scores["importance"]
+    names = list(rises)[:MOST_NAMED]
+    figure, axes = new_figure(8, 1.4 + 0.28 * len(names))
+    axes.barh(range(len(names)), [rises[name] for name in names])
+    axes.set_yticks(range(len(names)), map(label, names))
+    axes.invert_yaxis()
+    axes.set_xlabel("rise in log loss when the column is shuffled")
+    axes.set_title("Permutation importance", size=14)
+    return figure
+
+
+def _unit_square(title: str, across: str, up: str) -> tuple[Figure, Any]:
+    figure, axes = new_figure(5.6, 5.4)
+    axes.plot([0, 1], [0, 1], ":", color="grey")
+    axes.set(xlabel=across, ylabel=up, aspect="equal")
+    axes.set_title(title, size=14)
+    return figure, axes
+
+
+FIGURES = {
+    "confusion": plot_confusion,
+    "roc": plot_roc,
+    "calibration": plot_calibration,
+    "importance": plot_importance,
+}

@@ -1,0 +1,96 @@
+"""A run: from a config to a folder with the model, its figures and its scores."""
+
+import json
+from collections.abc import Callable
+from itertools import zip_longest
+from pathlib import Path
+from typing import Any
+
+from minnet.config import Config, dump_yaml
+from minnet.data.dataset import Dataset
+from minnet.escaping import to_csv
+from minnet.files import write_atomically
+from minnet.model.file import MODEL_FILE, save
+from minnet.model.fit import Fit, fit
+from minnet.model.loading import Partition
+from minnet.model.members import Conditions
+from minnet.runs.folder import UNFINISHED, claim, identify, is_finished
+from minnet.runs.report.boundary import Film
+from minnet.training.diagnosis import SAMPLE_ROWS, diagnose
+from minnet.training.history import History
+
+CURVES = ("loss", "accuracy", "validation_loss", "validation_accuracy")
+FEWEST_TEST_ROWS = 30  # Fewer are too noisy to give advice by.
+
+
+def train_run(
+    config: Config,
+    rows: Partition,
+    name: str,
+    out: Path | None = None,
+    resume: bool = False,
+    progress: Callable[[float], None] = lambda done: None,
+) -> dict[str, Any]:
+    """Train, write the run folder, and return what its `metrics.json` holds."""
+    job = identify(config, [rows])
+    with claim(name, job, out, resume) as folder:
+        if not is_finished(folder):
+            film = Film() if Film.suits(rows.train) else None
+            conditions = Conditions(
+                progress, film.record if film else None, (folder / UNFINISHED, job)
+            )
+            _write(folder, name, rows, fit(config, rows.train, rows.validation, conditions), film)
+        return {"run": str(folder), **json.loads((folder / "metrics.json").read_bytes())}
+
+
+def advise(result: Fit, data: Dataset, test: dict[str, Any] | None) -> list[str]:
+    if result.recipe.is_trusted:
+        return []
+    sample = data.table.take(slice(None, None, len(data) // SAMPLE_ROWS + 1))
+    member = result.model.members[-1]
+    x = member.inputs(result.model.encoder.encode(sample))
+    accuracy = test.get("accuracy") if test and test["rows"] >= FEWEST_TEST_ROWS else None
+    return diagnose(member.network, result.histories[-1], x, accuracy)
+
+
+def _write(folder: Path, name: str, rows: Partition, result: Fit, film: Film | None) -> None:
+    from minnet.runs.report import canvas, figures, run_page, scores
+
+    model, histories, last = result.model, result.histories, result.histories[-1]
+    save(model, folder / MODEL_FILE)
+    write_atomically(folder / "config.yaml", dump_yaml(result.recipe.record))
+    write_atomically(folder / "history.csv", _history_csv(histories))
+
+    title = f"{name}: {'test' if rows.test else 'training'} rows"
+    scored = scores.Scored.of(model, rows.test or rows.train, title)
+    metrics: dict[str, Any] = {
+        "engine": last.engine,
+        "networks": len(model.members),
+        "layers": [repr(layer) for layer in model.networks[-1].layers],
+        "epochs": last.epochs,
+        "member_epochs": [history.epochs for history in histories[-len(model.members) :]],
+        "best_epoch": last.best_epoch,
+        "stopped": last.stopped,
+        "seconds": result.seconds,
+        "test": None,
+        "test" if rows.test else "train": scored.scores,
+    }
+    metrics["advice"] = advise(result, rows.train, metrics["test"])
+    write_atomically(folder / "metrics.json", json.dumps(metrics, indent=2))
+
+    canvas.save(figures.plot_loss(histories, name), folder / "loss.png")
+    scored.draw(model.target.figures[:1], folder)
+    frames = film.develop(model, last, rows.train) if film else None
+    page = run_page.run_page(folder, name, metrics, rows, model.networks[-1], last, frames)
+    write_atomically(folder / "report.html", page)
+
+
+def _history_csv(histories: list[History]) -> str:
+    layers = max(len(history.gradient_sizes[0]) for history in histories)
+    header = ["epoch", *CURVES, "network", *(f"gradient_{i + 1}" for i in range(layers))]
+    rows = []
+    for number, history in enumerate(histories, 1):
+        columns = zip_longest(history.gradient_sizes, *(getattr(history, name) for name in CURVES))
+        for epoch, (sizes, *values) in enumerate(columns, 1):
+            rows.append([epoch, *values, number, *sizes])
+    return to_csv([header, *rows])

@@ -1,0 +1,1 @@
+"""Gradients against finite differences: start with `gradcheck`."""

@@ -1,0 +1,113 @@
+"""`explain`: one training step, worked through line by line."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from minnet.errors import InputError
+from minnet.nn.layers import Dense
+from minnet.nn.network import Network
+from minnet.nn.optimizers import SGD, Optimizer
+from minnet.nn.schedules import Constant
+from minnet.nn.targets import smooth
+from minnet.teaching.subjects import ConfigLike, as_arrays, in_float64, name_of, set_up
+from minnet.teaching.worked_step import passes, paths
+from minnet.teaching.worked_step.trace import Trace
+from minnet.teaching.worked_step.writer import Writer
+from minnet.teaching.writing.document import Chapter, Document, Item
+from minnet.training.settings import Settings
+
+
+def explain(
+    subject: Network | ConfigLike,
+    x: ArrayLike | None = None,
+    y: ArrayLike | None = None,
+    *,
+    row: int = 1,
+    optimizer: Optimizer | None = None,
+    weight: Sequence[int] | None = None,
+    digits: int | None = None,
+) -> Document:
+    """Work through one step on one row: a config's, or a network's with `x` and `y`.
+
+    row: counted from 1, like everything in the result.
+    optimizer: the config's, or SGD(0.1), if left out.
+    weight: (layer, input, unit) of a weight to follow three ways.
+    digits: how many significant ones to show; 9 for a tiny network and 4 otherwise.
+    """
+    settings, notes = Settings(SGD(0.1)), []
+    if not isinstance(subject, Network):
+        subject, x, y, data, settings = set_up(subject, row)
+        label = data.target.caption(data.y[0])
+        notes.append(f"The input x is row {row:,} of the data{label}, as the network receives it.")
+        if settings.class_weight or data.weights is not None:
+            notes.append("Row and class weights are left out, since there is only one row.")
+        row = 1
+    network = in_float64(subject)
+    x, y = as_arrays(network, x, y)
+    if not 1 <= row <= len(x):
+        raise InputError(f"there is no row {row}: the rows count from 1 to {len(x):,}")
+    x, y = x[row - 1 : row], y[row - 1 : row]
+    if amount := settings.label_smoothing:
+        y = smooth(y, amount)
+        notes.append(f"Label smoothing spreads {amount:g} of the target over all classes.")
+    if not isinstance(settings.schedule, Constant):
+        notes.append("The step is taken at the schedule's full learning rate.")
+
+    with np.errstate(all="ignore"):  # Overflow is reported once, by Trace.
+        trace = Trace(network, x, y, optimizer or settings.optimizer, settings.l2, settings.clip)
+        place = () if weight is None else paths.locate(network, weight)
+        writer = Writer(trace, digits or (9 if network.flat.size <= 12 else 4), place)
+        document = write(writer, notes)
+        if place:
+            blocks, document.data["weight"] = paths.follow(writer, *place)
+            title = "Following W{}[{},{}]".format(*(n + 1 for n in place))
+            document.sections.append(Chapter(title, blocks))
+    return document
+
+
+def write(w: Writer, notes: Sequence[str]) -> Document:
+    trace, count = w.trace, len(w.layers)
+    names = [f"layer {i + 1} ({name_of(layer)})" for i, layer in enumerate(w.layers)]
+    learning = [i for i in range(count) if any(p.size for p in trace.network.parameters[i])]
+    sections = [Chapter("The start", _start(w, notes))]
+    sections += [Chapter(f"Forward: {names[i]}", [*passes.forward(w, i)]) for i in range(count)]
+    sections.append(Chapter(f"Loss: {type(trace.network.loss).__name__}", [*passes.loss(w)]))
+    for i in reversed(range(count)):
+        sections.append(Chapter(f"Backward: {names[i]}", [*passes.backward(w, i)]))
+    sections += [Chapter(f"Update: {names[i]}", [*passes.update(w, i)]) for i in learning]
+    change = f"The loss went from {w.number(trace.loss)} to {w.number(trace.new_loss)}."
+    if trace.new_loss > trace.loss:
+        change += " It rose, because the step was too long or a penalty pulled the other way."
+    sections.append(Chapter("The new loss", [*passes.loss(w, new=True), change]))
+
+    data: dict[str, Any] = {"loss": trace.loss, "new_loss": trace.new_loss}
+    data |= {"x": trace.x[0], "y": trace.y[0], "layers": [], "other_layers": []}
+    keys = ("weights", "biases", "weight_gradient", "bias_gradient", "new_weights", "new_biases")
+    for i, layer in enumerate(w.layers):
+        arrays = (*trace.network.parameters[i], *trace.gradients[i], *trace.after.parameters[i])
+        entry = {"layer": i + 1, "z": w.z[i].values, "a": w.a[i + 1].values}
+        entry |= {"delta": w.delta[i].values, **dict(zip(keys, arrays, strict=True))}
+        data["layers" if isinstance(layer, Dense) else "other_layers"].append(entry)
+    return Document("One training step", sections, data, w.drawing())
+
+
+def _start(w: Writer, notes: Sequence[str]) -> list[Item]:
+    widths = " → ".join(str(a.shape[1]) for a in w.a)
+    blocks: list[Item] = [
+        " ".join([f"The network's widths are {widths}.", *notes]),
+        "A unit's weighted sum is z, its activation is a = f(z), and δ is ∂L/∂z. The target is y. "
+        "A symbol carries its layer's number, and then its unit's. A weight W has one row for each "
+        "input and one column for each unit.",
+    ]
+    if any(len(shown) < a.shape[1] for shown, a in zip(w.shown, w.a, strict=True)):
+        blocks.append("Wide layers show their most active units, and … adds up the other terms.")
+    blocks += [w.table(w.a[0], [0], w.shown[0]), w.table(w.y, [0], w.shown[-1])]
+    for i, layer in enumerate(w.layers):
+        if isinstance(layer, Dense):
+            W, b = passes.parameters(w, i)
+            blocks.append(table := w.table(W, w.shown[i], w.shown[i + 1]))
+            table.rows.append([b.symbol, *map(w.number, b.values[w.shown[i + 1]])])
+    return blocks

@@ -1,0 +1,1 @@
+"""Documents of sentences, formulas and tables, in five formats."""

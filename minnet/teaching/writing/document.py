@@ -1,0 +1,96 @@
+"""A document of sentences, worked lines and tables, which renders to five formats."""
+
+import json
+import textwrap
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from markupsafe import escape
+
+from minnet.errors import choose
+from minnet.files import write_atomically
+from minnet.runs.report import pages
+from minnet.teaching.writing import notation
+
+SUFFIXES = {"text": ".txt", "markdown": ".md", "latex": ".tex", "html": ".html", "json": ".json"}
+
+
+@dataclass
+class Line:
+    """name = formula = numbers = result. A rule has only the first two, a question no numbers."""
+
+    name: str
+    formula: str
+    numbers: str = ""
+    result: str = ""
+    shape: str = ""
+    lit: dict[str, str] = field(default_factory=dict)  # parts of the drawing, and their labels
+    kind: str = "line"
+
+
+@dataclass
+class Grid:
+    rows: list[list[str]]  # the first row and the first column are headings
+    kind: str = "table"
+
+
+Item = str | Line | Grid
+
+
+@dataclass
+class Chapter:
+    title: str
+    blocks: list[Item]
+
+
+@dataclass(repr=False)
+class Document:
+    title: str
+    sections: list[Chapter]
+    data: dict[str, Any] = field(default_factory=dict)  # its results, unrounded
+    drawing: dict[str, Any] | None = None
+
+    def render(self, format: str = "text") -> str:
+        format = choose(format, SUFFIXES, "format")
+        if format == "json":
+            whole = self.data | {"sections": [asdict(section) for section in self.sections]}
+            return json.dumps(whole, default=lambda array: array.tolist()) + "\n"
+        template = Path(__file__).parent / "templates" / f"document{SUFFIXES[format]}"
+        return pages.fill(template, _FILTERS, document=self)
+
+    def save(self, path: str | Path) -> None:
+        """In the format that the file's ending names."""
+        write_atomically(Path(path), self.render(format_of(Path(path))))
+
+    def __repr__(self) -> str:
+        return self.render().rstrip()
+
+    def _repr_markdown_(self) -> str:
+        return self.render("markdown")
+
+    def _repr_html_(self) -> str | None:
+        # A frame keeps the page's styles and keys apart from the notebook's.
+        frame = '<iframe srcdoc="{}" style="width:100%;height:640px;border:0"></iframe>'
+        return frame.format(escape(self.render("html"))) if self.drawing else None
+
+
+def format_of(path: Path) -> str:
+    return next((name for name, end in SUFFIXES.items() if end == path.suffix.lower()), "text")
+
+
+def _aligned(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+_FILTERS: dict[str, Any] = {
+    "aligned": _aligned,
+    "wrap": lambda text: textwrap.fill(notation.one_line(text), 96, break_on_hyphens=False),
+    "one_line": notation.one_line,
+    "tex_math": notation.tex_math,
+    "tex": notation.tex_text,
+    "math": notation.html_math,
+    "md": notation.markdown_text,
+}

@@ -1,0 +1,150 @@
+"""The training loop. NumPy runs it as it stands, and Numba compiles it as it stands."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from minnet.nn.arrays import Array, take_rows
+from minnet.nn.backprop import Parameters, backprop, forward
+from minnet.nn.layers import Layer
+from minnet.nn.losses import Loss
+from minnet.nn.optimizers import Memory, Optimizer, Step
+from minnet.nn.parameters import unflatten
+
+VALIDATION_BATCH = 256
+
+
+class Job(NamedTuple):
+    """What stays the same throughout a training run."""
+
+    layers: Sequence[Layer]
+    loss: Loss
+    optimizer: Optimizer
+    layout: Array
+    flat: Array  # the parameters
+    memory: Memory  # the optimizer's, each slot laid out like `flat`
+    gradients: Array  # a row for each shard of a batch; their sum ends up in the first
+    spans: Array  # (start, stop) of each run of parameters that is updated alike...
+    penalties: Array  # ...and its (pace, l1, l2, decay)
+    clip: float  # the largest gradient size allowed; 0 for any
+    dropout_seed: int
+    inputs: int  # The network reads this many leading columns.
+    validation_x: Array
+
+
+class Stretch(NamedTuple):
+    """A few milliseconds of steps: several epochs, or a part of one. Ctrl-C acts between them."""
+
+    steps_done: int
+    rows: Array  # the rows to visit, in order
+    x: Array
+    x_places: Array  # each row's place in x
+    y: Array
+    y_places: Array
+    row_weights: Array  # each row's share of its batch's loss, as a column
+    edges: Array  # step i takes rows[edges[i] : edges[i + 1]]
+    rates: Array
+    ends: Array  # the epoch of this stretch that each step ends, or -1
+    barrier: Any  # where workers wait for each other
+    # The results:
+    z: Array  # the last layer's z for each row visited
+    sizes: Array  # at each epoch's end, each layer's gradient size,
+    validation_z: Array  # the last layer's z for the validation rows,
+    snapshots: Array  # and the parameters, if early stopping wants them
+
+
+def run(job: Job, stretch: Stretch, worker: int, workers: int) -> None:
+    """Take the stretch's steps. Workers share out the shards, so their number changes no result."""
+    parameters = unflatten(job.flat, job.layout)
+    shards, size = len(job.gradients), len(job.flat)
+    gradients = [unflatten(job.gradients[shard], job.layout) for shard in range(shards)]
+    g = job.gradients[0]
+    mine = cut(0, size, worker, workers, 16)
+
+    for i in range(len(stretch.rates)):
+        t = stretch.steps_done + i + 1
+        for shard in range(worker, shards, workers):
+            first, last = cut(stretch.edges[i], stretch.edges[i + 1], shard, shards, 1)
+            x = take_rows(stretch.x, stretch.x_places[first:last], job.inputs)
+            y = take_rows(stretch.y, stretch.y_places[first:last], stretch.y.shape[1])
+            row_weights = stretch.row_weights[first:last]
+            noise = job.dropout_seed + (t * shards + shard) * len(job.layers)
+            zs, _, _ = backprop(
+                job.layers, job.loss, parameters, gradients[shard], x, y, row_weights, noise
+            )
+            put_rows(stretch.z, first, zs[-1])
+        wait(stretch.barrier, workers)
+
+        for shard in range(1, shards):
+            accumulate(g, job.gradients[shard], mine)
+        if job.clip:
+            wait(stretch.barrier, workers)
+            length = norm(g)
+            wait(stretch.barrier, workers)
+            if length > job.clip:
+                rescale(g, job.clip / length, mine)
+
+        for k in range(len(job.spans)):
+            span = max(job.spans[k, 0], mine[0]), min(job.spans[k, 1], mine[1])
+            pace, l1, l2, decay = job.penalties[k]
+            step = Step(float(t), stretch.rates[i] * pace, l1, l2, decay)
+            update(job.optimizer, job.flat, g, job.memory, step, span)
+        wait(stretch.barrier, workers)
+
+        epoch = stretch.ends[i]
+        if epoch >= 0:
+            if worker == 0:
+                for k in range(len(job.layers)):
+                    stretch.sizes[epoch, k] = norm(g[job.layout[k, 0] : job.layout[k, 1]])
+                if len(stretch.snapshots):
+                    put_rows(stretch.snapshots, epoch, job.flat.reshape((1, size)))
+            validate(job, parameters, stretch.validation_z[epoch], worker, workers)
+
+
+def validate(job: Job, parameters: Parameters, z: Array, worker: int, workers: int) -> None:
+    for first in range(worker * VALIDATION_BATCH, len(z), workers * VALIDATION_BATCH):
+        x = job.validation_x[first : first + VALIDATION_BATCH]
+        put_rows(z, first, forward(job.layers, parameters, x, np.int64(0))[0][-1])  # type: ignore[arg-type]
+
+
+def cut(start: int, stop: int, part: int, parts: int, multiple: int) -> tuple[int, int]:
+    """The edges of one of `parts` near-equal pieces of a range."""
+    length = -((start - stop) // (parts * multiple)) * multiple
+    return min(start + part * length, stop), min(start + (part + 1) * length, stop)
+
+
+# Chores, which the compiled engine runs as plain loops like those of nn/arrays.py.
+
+
+def put_rows(matrix: Array, first: int, rows: Array) -> None:
+    matrix[first : first + len(rows)] = rows
+
+
+def accumulate(total: Array, more: Array, span: tuple[int, int]) -> None:
+    total[span[0] : span[1]] += more[span[0] : span[1]]
+
+
+def rescale(vector: Array, factor: float, span: tuple[int, int]) -> None:
+    vector[span[0] : span[1]] *= factor
+
+
+def norm(vector: Array) -> float:
+    return float(np.sqrt(np.square(vector, dtype=np.float64).sum()))
+
+
+def update(
+    optimizer: Optimizer, w: Array, g: Array, memory: Memory, step: Step, span: tuple[int, int]
+) -> None:
+    """Apply the optimizer's formula to a span of the parameters, in place."""
+    part = slice(*span)
+    old = tuple([slot[part] for slot in memory])
+    w[part], new = optimizer.update(w[part], g[part], old, step)
+    for slot, values in zip(old, new, strict=True):
+        slot[:] = values
+
+
+def wait(barrier: Any, workers: int) -> None:
+    """Wait until every worker is here."""
+    if workers > 1:
+        barrier.wait()
