@@ -116,7 +116,12 @@ class MinnetEstimator(BaseEstimator):
         """For `partial_fit`: at a constant rate, with the encoding of the first call."""
         config, is_first = self._config(), not hasattr(self, "model_")
         data = _dataset(config, X, y, weights, None if is_first else self.model_.encoder.columns)
-        data = data.matched(target, "y", only_usable=True)
+        y, is_known = target.match(data.target, data.y, "y")
+        if not is_known.all():
+            raise InputError(
+                f"row {is_known.argmin()} of y has a label that is not among `classes`"
+            )
+        data = replace(data, target=target, y=y)
         if is_first:
             warn_of_idle([config])
             recipe = _steady(config, Size.of(data))

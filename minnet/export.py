@@ -17,7 +17,7 @@ from minnet.data.numerals import BOUNDS
 from minnet.data.reading.cells import numeric_markers
 from minnet.data.reading.frames import from_memory
 from minnet.data.table import Column
-from minnet.errors import InputError, MinnetWarning
+from minnet.errors import InputError, MinnetWarning, warn
 from minnet.files import write_atomically
 from minnet.model.model import Model
 from minnet.nn import activators as act
@@ -83,6 +83,11 @@ def export_onnx(model: Model, path: str | Path) -> float:
     if not difference <= TOLERANCE:
         raise InputError(f"onnxruntime differs from minnet by {difference:.1e} on this model")
     write_atomically(Path(path), content)
+    for column in _used(model.encoder):
+        is_plain = column.kind == "number" and column.notations == ("",) and not column.thousands
+        if column.words and not (is_plain and column.decimal != ","):
+            form = "days since 1970" if column.kind == "date" else "digits and a point, 40% as 0.4"
+            warn(f"ONNX reads the values among the words of {column.name!r} only as {form}")
     return difference
 
 

@@ -30,6 +30,7 @@ def quick(**options):
     [MinnetClassifier(effort=0.1, engine="numpy"), quick()],
     expected_failed_checks=lambda _: WEIGHTS_ARE_NOT_REPEATS,
 )
+@pytest.mark.slow
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 

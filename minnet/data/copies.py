@@ -5,13 +5,13 @@ few-valued columns many rows agree, and new rows will agree with them too, so th
 """
 
 from collections.abc import Sequence
+from itertools import zip_longest
 
 import numpy as np
 
 SCREENING_COLUMNS = 16
 FEW_VALUES = 30
-MIXED_SHARE = 0.1  # If more of the repeated rows than this have several labels, they are no copies.
-BEYOND_CHANCE = 3  # times as many repeated rows as chance would give
+BEYOND_CHANCE = 1.5  # times the repeated rows that chance could give, by a generous estimate
 
 
 def hash_rows(columns: Sequence[np.ndarray]) -> np.ndarray:
@@ -40,31 +40,40 @@ def find_copies(
     )
     originals = themselves.copy()
     originals[suspects] = suspects[first[kind]]
-    is_mixed = np.bincount(kind, labels[suspects] != labels[originals[suspects]]) > 0
-    repeated = int(np.count_nonzero(sizes > 1))
-    if not repeated or np.count_nonzero(is_mixed) > MIXED_SHARE * repeated:
+    if not (sizes > 1).any():
         return themselves
+
     distinct = np.flatnonzero(originals == themselves)
-    is_chance = _chance_explains(columns, len(numbers), distinct, repeated)
-    return themselves if is_chance else originals
+    are_measured = [len(np.unique(values[distinct])) > FEW_VALUES for values in numbers]
+    is_mixed = np.bincount(kind, labels[suspects] != labels[originals[suspects]]) > 0
+    if not any(are_measured) and 2 * is_mixed.sum() > (sizes > 1).sum():
+        return themselves  # Copies would agree on their labels.
+    # Oversampling repeats one class, so each is judged apart, and then all together.
+    classes = labels[distinct]
+    repeated = np.bincount(classes, np.bincount(originals)[distinct] > 1)
+    by_chance = _repeats_by_chance(columns, are_measured, distinct, classes)
+    has_copies = _is_beyond(repeated, by_chance) | _is_beyond(repeated.sum(), by_chance.sum())
+    return np.where(has_copies[labels[originals]], originals, themselves)
 
 
-def _chance_explains(
-    columns: Sequence[np.ndarray], numbers: int, distinct: np.ndarray, repeated: int
-) -> bool:
-    """Where rows agree by chance, many more differ in just one column. Copies have no such kin."""
-    hashes = hash_rows([values[distinct] for values in columns])
-    for place, values in enumerate(columns):
-        others = hashes - _hash(values[distinct], place)
-        _, sizes = np.unique(others, return_counts=True)
+def _is_beyond(found: np.ndarray, expected: np.ndarray) -> np.ndarray:
+    return found > BEYOND_CHANCE * expected + 3 * np.sqrt(expected)
+
+
+def _repeats_by_chance(
+    columns: Sequence[np.ndarray], are_measured: list[bool], rows: np.ndarray, classes: np.ndarray
+) -> np.ndarray:
+    """For each class. Where rows agree by chance, many more differ in just one column."""
+    hashes = hash_rows([values[rows] for values in columns])
+    estimates = []
+    for place, (values, is_measured) in enumerate(zip_longest(columns, are_measured)):
+        others = hashes - _hash(values[rows], place)
+        _, kind, sizes = np.unique(others, return_inverse=True, return_counts=True)
         # Equal measurements may be the copies themselves, so those are counted in distinct rows.
-        is_measured = place < numbers and len(np.unique(values[distinct])) > FEW_VALUES
-        agreeing = _chance_of_agreeing(values[distinct] if is_measured else values)
+        agreeing = _chance_of_agreeing(values[rows] if is_measured else values)
         odds = agreeing / max(1 - agreeing, 1e-9)
-        expected = (sizes * np.minimum((sizes - 1) * odds, 1)).sum()
-        if repeated < BEYOND_CHANCE * expected:
-            return True
-    return False
+        estimates.append(np.bincount(classes, np.minimum((sizes[kind] - 1) * odds, 1)))
+    return np.max(estimates, axis=0)
 
 
 def _chance_of_agreeing(values: np.ndarray) -> float:

@@ -48,7 +48,7 @@ def plain_spelling(text: str) -> str | None:
 
 def loosely(text: str) -> str:
     """What all the spellings of a value have in common."""
-    text = fold(text)
+    text = re.sub(r"(?<=-\d\d)[ t]00:00:00[.0]*$", "", fold(text))  # a day, as a time
     return plain_spelling(text) or TRUTHS.get(text, text)
 
 

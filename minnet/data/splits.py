@@ -16,7 +16,8 @@ def split(data: Dataset, share: float, rng: np.random.Generator) -> Split:
         return np.arange(len(data)), np.arange(0)
     if data.times is not None:
         moments, place = np.unique(data.times, return_inverse=True)
-        return _sides(_last_units(place, share, len(moments), "time"))
+        kept, held = _sides(_last_units(place, share, len(moments), "time"))
+        return _without_copies(kept, held, _originals(data))
     if data.groups is not None:
         groups, place = np.unique(_whole_groups(data), return_inverse=True)
         return _sides(_last_units(rng.permutation(len(groups))[place], share, len(groups), "group"))
@@ -44,8 +45,10 @@ def folds(data: Dataset, count: int, rng: np.random.Generator) -> list[Split]:
     if data.times is not None:
         before = np.searchsorted(np.sort(data.times), data.times)
         period = before * (count + 1) // len(data)
+        originals = _originals(data)
         splits = [
-            (np.flatnonzero(period <= i), np.flatnonzero(period == i + 1)) for i in range(count)
+            _without_copies(np.flatnonzero(period <= i), np.flatnonzero(period == i + 1), originals)
+            for i in range(count)
         ]
     else:
         deal = _deal_rows if data.groups is None else _deal_groups
@@ -60,7 +63,8 @@ def folds(data: Dataset, count: int, rng: np.random.Generator) -> list[Split]:
 def copies_of(held: Dataset, data: Dataset) -> np.ndarray:
     """Which rows of `data` are copies of one in `held`, which was read with the same columns."""
     ours, theirs = data.table, held.table
-    numbers = [np.concatenate(pair) for pair in zip(_numbers(theirs), _numbers(ours), strict=True)]
+    pairs = zip(_numbers(theirs), _numbers(ours), strict=True)
+    numbers = [_to_single_precision(np.concatenate(pair)) for pair in pairs]
     categories = []
     for name, text in ours.texts.items():
         known, other = Lookup(text.levels), theirs.texts[name]
@@ -71,8 +75,21 @@ def copies_of(held: Dataset, data: Dataset) -> np.ndarray:
     return find_copies(numbers, categories, labels)[len(held) :] < len(held)
 
 
+def _without_copies(kept: np.ndarray, held: np.ndarray, originals: np.ndarray) -> Split:
+    """A copy cannot move to a later time, so it is left out."""
+    return kept[~np.isin(originals[kept], originals[held])], held
+
+
 def _numbers(table: Table) -> list[np.ndarray]:
     return [*table.numbers.T, *table.dates.T]
+
+
+def _to_single_precision(values: np.ndarray) -> np.ndarray:
+    """Another format may have kept fewer digits. Whole numbers are exact in any."""
+    if values.dtype.kind != "f":
+        return values
+    with np.errstate(over="ignore"):
+        return np.where(values == values.round(), values, values.astype(np.float32))
 
 
 def _originals(data: Dataset) -> np.ndarray:

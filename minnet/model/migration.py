@@ -12,10 +12,11 @@ RANGE_SPREADS = 30  # Version 1 kept no ranges, so numbers this far from the cen
 def from_version_1(header: dict[str, Any], arrays: Arrays) -> tuple[dict[str, Any], Arrays]:
     """Version 1 had one array for each of a fixed list of encodings, in place of blocks."""
     old = {name.removeprefix("encoder."): array for name, array in arrays.items()}
-    numbers, categories = (
+    numbers, dates, categories = (
         [column["name"] for column in header["columns"] if column["kind"] == kind]
-        for kind in ("number", "category")
+        for kind in ("number", "date", "category")
     )
+    numbers += dates
     bins = {name: old[name] for name in ("low", "slope", "height")} | {"numbers": old["binned"]}
     blocks: list[tuple[dict[str, Any], Arrays]] = [
         ({"kind": "scaled", "count": len(old["centre"])}, {}),

@@ -9,7 +9,7 @@ from minnet.config import Config
 from minnet.config.loading import FILE_KEYS, as_data
 from minnet.config.schema import build_part
 from minnet.data.encoding.scaling import Scaling
-from minnet.errors import InputError
+from minnet.errors import InputError, warn
 from minnet.model.defaults import Size, fill_in, tuned
 from minnet.nn.activators import ACTIVATORS
 from minnet.nn.layers import Dense, Dropout, Layer, Scale
@@ -88,6 +88,8 @@ class Recipe:
 def resolve(config: Config, size: Size) -> Recipe:
     filled: Any = fill_in(config, size)
     model, training, share = filled.model, filled.training, filled.data.validation
+    if config.model.bins and not size.numbers and filled.model_dump() != config.model_dump():
+        warn("model.bins has no effect: the table has no numbers")  # A stored config has it anyway.
     settings = Settings(
         build_part(training.optimizer, training),
         build_part(training.schedule, training),

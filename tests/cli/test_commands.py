@@ -39,11 +39,13 @@ def imports_of(*arguments):
     return {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
 
 
+@pytest.mark.slow
 def test_iris_writes_its_folder_with_no_display_and_no_numba(here):
     assert not {"numba", "matplotlib.pyplot"} & imports_of("train", "iris")
     assert {path.name for path in here.glob("runs/iris/[!.]*")} == RUN_FILES
 
 
+@pytest.mark.slow
 def test_help_and_predict_import_little(run):
     assert "numpy" not in imports_of("--help")
     assert not {"sklearn", "matplotlib", "numba", "pandas"} & imports_of(
@@ -51,6 +53,7 @@ def test_help_and_predict_import_little(run):
     )
 
 
+@pytest.mark.slow
 def test_a_terminal_shows_a_progress_bar(here):
     ours, theirs = pty.openpty()
     command = [
@@ -68,6 +71,7 @@ def test_a_terminal_shows_a_progress_bar(here):
     assert json.loads(output)["engine"] == "numpy"
 
 
+@pytest.mark.slow
 def test_a_table_trains_with_only_a_target_and_its_config_reproduces_the_run(minnet_cli, orchard):
     first = minnet_cli("train", orchard, "--target", "label", "--json")
     second = minnet_cli("train", f"{first['run']}/config.yaml", "--json")

@@ -18,6 +18,8 @@ import pytest
 import minnet
 from minnet import files
 
+pytestmark = pytest.mark.slow
+
 MINNET = [sys.executable, "-m", "minnet"]
 # The real program, but writing a checkpoint at every chance, so that kills land on those too.
 EAGER = [

@@ -12,6 +12,7 @@ FLOORS |= dict.fromkeys(("moons", "circles", "blobs", "xor", "spirals"), 0.95)
 
 
 @pytest.mark.parametrize("name", FLOORS)
+@pytest.mark.slow
 def test_shipped_configs_over_five_seeds(name):
     accuracies = []
     for seed in range(5):
@@ -26,6 +27,7 @@ def test_the_default_does_not_compile_for_iris():
 
 
 @pytest.mark.parametrize(("rows", "columns"), [(20, 2), (120, 1000)])
+@pytest.mark.slow
 def test_the_default_copes_with_few_rows_and_with_many_columns(rows, columns):
     x, y = make_classification(
         rows + 200,

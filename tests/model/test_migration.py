@@ -23,6 +23,7 @@ def assert_predicts(result, expected):
 
 
 @pytest.mark.parametrize("run", ["tuned", "plain"])
+@pytest.mark.slow
 def test_a_model_predicts_as_it_did_also_when_saved_again(minnet_cli, run):
     save(minnet.load(run), "again.safetensors")
     for model in (run, "again.safetensors"):
@@ -32,6 +33,7 @@ def test_a_model_predicts_as_it_did_also_when_saved_again(minnet_cli, run):
 
 
 @pytest.mark.parametrize("run", ["tuned", "plain"])
+@pytest.mark.slow
 def test_a_config_trains_with_no_warning_and_runs_compare(minnet_cli, run):
     result = minnet_cli("train", f"{run}/config.yaml", "--set=data.source=customers.csv")
     assert not result.stderr

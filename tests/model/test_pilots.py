@@ -25,6 +25,7 @@ def test_a_cautious_recipe_is_short_has_dropout_and_leaves_the_long_one_alone():
     assert (long.settings.epochs, long.design.dropouts) == (100, (0, 0))
 
 
+@pytest.mark.slow
 def test_pilots_choose_caution_for_noise_and_keep_probabilities_honest():
     rng = np.random.default_rng(0)
     x = rng.normal(size=(3300, 8))
@@ -36,6 +37,7 @@ def test_pilots_choose_caution_for_noise_and_keep_probabilities_honest():
     assert ours < best + 0.05
 
 
+@pytest.mark.slow
 def test_pilots_choose_a_long_fit_for_a_clean_pattern_on_any_number_of_cores():
     x = np.random.default_rng(0).uniform(0, 3, (1600, 2))
     y = np.floor(x).sum(1) % 2

@@ -42,6 +42,19 @@ def test_rows_that_agree_by_chance_are_no_copies(seed, columns, values, is_corre
     np.testing.assert_array_equal(find_copies(list(x.T), [], x.sum(1) % 2), np.arange(2000))
 
 
+@pytest.mark.parametrize("kind", ["flags among chance repeats", "relabelled", "later"])
+def test_copies_are_found_however_they_hide(kind):
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(5000, 20)), (rng.random(5000) < 0.1).astype(int)
+    rows = np.append(np.arange(5000), rng.choice(np.flatnonzero(y), 4000))
+    x = x > 0.5 if kind.startswith("flags") else x
+    y = y[rows] ^ (rng.random(9000) < (0.05 if kind == "relabelled" else 0))
+    times = np.arange(9000) if kind == "later" else None
+    data = Dataset(from_memory(x[rows]), Classes(np.arange(2)), y, times=times)
+    for kept, held in [split(data, 0.2, rng), *folds(data, 2, rng)]:
+        assert np.isin(rows[held], rows[kept]).mean() < 0.02
+
+
 def test_oversampled_noise_scores_as_noise(fit):
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.normal(size=(400, 8)).round(2), columns=list("abcdefgh"))
@@ -53,10 +66,10 @@ def test_oversampled_noise_scores_as_noise(fit):
 
 def test_training_leaves_out_the_rows_of_a_test_file(fit):
     rng = np.random.default_rng(0)
-    table = pd.DataFrame(rng.normal(size=(300, 20)).round(2)).add_prefix("x")
+    table = pd.DataFrame(rng.normal(size=(300, 20))).add_prefix("x")
     table["label"] = rng.random(300) < 0.5
-    table[:150].to_csv("test.csv", index=False)
-    assert fit(table, "data.test=test.csv", "model.pilots=0")["test"]["roc_auc"] < 0.65
+    table[:150].astype("float32").to_parquet("test.parquet")
+    assert fit(table, "data.test=test.parquet", "model.pilots=0")["test"]["roc_auc"] < 0.65
 
 
 RNG = np.random.default_rng(0)
@@ -73,6 +86,12 @@ SCATTERED = RNG.choice(9_000_000, 200, replace=False) + 1_000_000
         ("order #", SCATTERED, True),
         ("PATIENT", SCATTERED, True),
         ("lfd", np.cumsum(RNG.integers(1, 4, 200)), True),
+        ("patient_nbr", SCATTERED, True),
+        ("SK_ID_CURR", SCATTERED, True),
+        ("movieid", SCATTERED, True),
+        ("claim", RNG.lognormal(10, 1, 200).round(), False),
+        ("price_index", RNG.normal(1e6, 1e5, 200).round(), False),
+        ("paid", SCATTERED, False),
         ("income", SCATTERED, False),
         ("income", np.sort(SCATTERED), False),
         ("number_of_visitors", SCATTERED, False),

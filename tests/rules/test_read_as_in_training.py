@@ -80,6 +80,8 @@ def test_a_short_year_that_may_come_first_is_not_guessed():
     days = pd.date_range("2023-01-01", periods=400)
     with pytest.raises(InputError, match="year first or last"):
         from_memory({"x": list(days.strftime("%y-%m-%d"))})
+    with pytest.raises(InputError, match="year first or last"):
+        from_memory({"x": ["24-01-15"]}, from_memory({"x": days}).columns)
     assert np.ptp(from_memory({"x": list(days.strftime("%d-%m-%y"))}).dates) == 399
 
 
@@ -97,6 +99,14 @@ def test_a_column_in_another_unit_or_all_blank_is_named(seed, rows, factor, recw
         model.predict(new.assign(mass=new["mass"] * factor))
 
 
+def test_dates_that_have_collapsed_to_1970_are_named():
+    days = pd.DataFrame({"day": pd.date_range("2021-01-01", periods=400)})
+    model = MinnetClassifier(2, epochs=1).fit(days, np.arange(400) % 2)
+    with pytest.warns(MinnetWarning, match="'day'.*1970-01-01"):
+        model.predict({"day": ["1970-01-01"]})
+
+
+@pytest.mark.slow
 def test_a_row_of_a_new_class_counts_as_wrong(make_table, fit, minnet_cli):
     table = make_table(0)
     fit(table)
@@ -120,6 +130,7 @@ def test_new_rows_are_read_in_the_training_files_code_page_and_with_its_units(mi
         assert [line[:5] for line in result.stdout.splitlines()[1:]] == ["hiver"]
 
 
+@pytest.mark.slow
 def test_a_model_file_holds_no_path_and_no_value_that_it_does_not_use(fit, here):
     rng = np.random.default_rng(0)
     emails = [f"person{n}@example.com" for n in rng.integers(0, 300, 600)]

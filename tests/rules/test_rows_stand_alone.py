@@ -12,7 +12,8 @@ import pytest
 
 import minnet
 from minnet import InputError, MinnetClassifier
-from minnet.data.reading.files import read_dataset
+from minnet.data.reading.files import read_chunks, read_dataset
+from minnet.data.table import Column
 from minnet.escaping import cell
 
 pytestmark = pytest.mark.filterwarnings("ignore::minnet.MinnetWarning")
@@ -20,6 +21,7 @@ ODD_CELLS = ["", "47,5", "1,234", "1.234,5", "unknown", "some", "<3", "NA", "tru
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_a_row_gets_one_answer_alone_in_any_company_and_in_any_container(
     make_table, fit, predict, seed
 ):
@@ -49,10 +51,12 @@ def test_a_row_gets_one_answer_alone_in_any_company_and_in_any_container(
         (["red,1,2", ",,", "", "blue,2,3", ",,"], 4),
         ([",unknown,pending", "red,1,2", "red,1,2", "red,2,2", "red,3,2"], 5),
         (["red,1,2", "red,1,2", "red,1,2", ",,", "blue,,"], 5),
+        ([",(120),(35)", "red,1,2"], 2),
         (["red,1,2", "blue", "red,1,2"], 3),
         (["(colour),(kg),(cm)", "red,1,2", "# checked", ",,", "Source: our own scales,,"], 1),
     ],
 )
+@pytest.mark.slow
 def test_whatever_may_be_a_row_keeps_its_place(fit, minnet_cli, lines, rows):
     numbers = np.random.default_rng(0).integers(0, 9, (2, 60))
     table = {"shade": ["red", "blue"] * 30, "a": numbers[0], "b": numbers[1]}
@@ -72,11 +76,35 @@ def test_a_stray_comma_changes_no_other_cell_in_training(here, stray, column):
 
 
 @pytest.mark.parametrize("trained", [[0, 1], [1, 0], [5, 2]])
-def test_numbered_columns_are_matched_by_their_numbers(trained):
+def test_numbered_columns_are_matched_by_their_numbers(trained, minnet_cli):
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(50, 2)), columns=trained)
     model = MinnetClassifier(4, epochs=3).fit(frame, frame.iloc[:, 0] > 0)
     swapped = frame[trained[::-1]]
     np.testing.assert_array_equal(model.predict_proba(swapped), model.predict_proba(frame))
+    model.save("model")
+    frame.rename(columns=str)[list(map(str, trained[::-1]))].to_parquet("rows.parquet")
+    found = minnet_cli("predict", "model", "rows.parquet").stdout
+    if trained == [0, 1]:
+        frame.to_csv("rows.csv", index=False)
+        assert minnet_cli("predict", "model", "rows.csv").stdout == found
+    assert [line.split(",")[0] for line in found.split()[1:]] == list(
+        map(str, model.predict(frame))
+    )
+
+
+def test_other_rows_never_turn_a_number_into_thousands(here):
+    columns = (Column("x", "number"), Column("z", "number"))
+    Path("rows.csv").write_text("x;z\n1.234;1\n2,5;1\n")
+    with pytest.raises(InputError, match=r"data\.decimal"):
+        list(read_chunks("rows.csv", columns))
+
+
+def test_durations_and_days_are_read_alike_from_any_container():
+    days = pd.Categorical(pd.to_datetime(["2024-01-01", "2024-02-01"] * 5))
+    frame = pd.DataFrame({"wait": pd.to_timedelta(np.arange(10) ** 2, "h"), "day": days})
+    model = MinnetClassifier(2, epochs=1).fit(frame, np.arange(10) % 2)
+    for rows in (frame.to_dict("list"), frame.assign(day=days.astype(str))):
+        np.testing.assert_allclose(model.predict_proba(rows), model.predict_proba(frame))
 
 
 def test_one_column_does_not_serve_for_two():
@@ -102,6 +130,7 @@ def test_many_classes_are_predicted_in_little_memory():
     assert peak < 40_000 * 500 * 8 / 3
 
 
+@pytest.mark.slow
 def test_a_forked_process_reads_large_files_too(here):
     table = pd.DataFrame({"x": np.arange(150_000) / 7, "y": np.arange(150_000) % 2})
     table.to_csv("large.csv", index=False)

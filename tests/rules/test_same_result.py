@@ -17,6 +17,7 @@ def rows(seed, count=300, width=20):
 
 @pytest.mark.parametrize("engine", ["numpy", "compiled"])
 @pytest.mark.parametrize("seed", range(2))
+@pytest.mark.slow
 def test_one_core_trains_the_model_that_all_do(engine, seed):
     x, y = rows(seed)
     settings = {"dropout": 0.3, "batch_size": 128, "epochs": 2, "engine": engine}
@@ -43,6 +44,7 @@ def test_a_run_in_pieces_is_one_long_run(seed):
 
 @pytest.mark.filterwarnings("ignore::minnet.MinnetWarning")
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_onnx_agrees_on_the_raw_training_rows(make_table, fit, minnet_cli, seed):
     table = make_table(seed)
     table.loc[:3, "shade"] = [" RED ", "?", "-999", "green"]

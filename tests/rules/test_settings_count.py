@@ -54,6 +54,7 @@ def outcome(settings):
 
 
 @pytest.mark.parametrize("key", VALUES)
+@pytest.mark.slow
 def test_a_setting_changes_the_model_or_is_named(key):
     rng = np.random.default_rng(list(key.encode()))
     for _ in range(3):
@@ -73,6 +74,7 @@ def test_a_setting_changes_the_model_or_is_named(key):
         ["model.hidden=[4]", "model.effort=2", "training.warmup=0.3", "data.noise=0.2"],
     ],
 )
+@pytest.mark.slow
 def test_a_stored_config_trains_the_same_model_with_no_warning(minnet_cli, orchard, settings):
     options = [f"--set={setting}" for setting in settings]
     minnet_cli("train", orchard, "--target=label", "--out=first", *options)
@@ -90,6 +92,15 @@ def test_reading_options_that_do_not_apply_are_named(minnet_cli, orchard):
     assert "data.date_format has no effect" in said
     said = minnet_cli("predict", "run", orchard, "--set=data.kinds.age=category").stderr
     assert "data.kinds has no effect" in said
+
+
+def test_an_estimator_takes_the_data_settings_that_it_can_and_names_the_others():
+    marked, blank = (np.where(X > 1, value, X) for value in (-999, np.nan))
+    first = MinnetClassifier(2, epochs=2, settings={"data.missing": [-999]}).fit(marked, Y)
+    second = MinnetClassifier(2, epochs=2).fit(blank, Y)
+    np.testing.assert_array_equal(first.predict_proba(marked), second.predict_proba(blank))
+    with pytest.warns(MinnetWarning, match="data.group has no effect"):
+        MinnetClassifier(2, epochs=2, settings={"data.group": "col1"}).fit(X, Y)
 
 
 def test_partial_fit_follows_set_params():

@@ -76,10 +76,11 @@ def test_the_step_is_the_one_that_training_takes(optimizer):
     config = minnet.load_config(example_path("iris"), values=values | {"model.input_scale": True})
     step = minnet.explain(config, row=70, digits=15)
     assert_sums_are_right(step)
-    network, x, y, labels, given = set_up(config, 70)
+    network, x, y, data, given = set_up(config, 70)
     given = vars(given) | {"epochs": 1, "patience": None}
     history = minnet.train(network, x, y, **given)
-    assert labels == ["versicolor"] and step.data["loss"] == pytest.approx(history.loss[0])
+    assert data.target.labels[data.y] == ["versicolor"]
+    assert step.data["loss"] == pytest.approx(history.loss[0])
     layers = step.data["other_layers"] + step.data["layers"]
     for shown, (W, b) in zip(layers, network.parameters, strict=True):
         np.testing.assert_allclose(shown["new_weights"], W, atol=1e-12)
@@ -102,6 +103,7 @@ def test_wide_layers_are_abridged_to_units_that_are_on():
     assert all(calculate(line.result) for line in lines(step) if line.name.startswith("∂L/∂W"))
 
 
+@pytest.mark.slow
 def test_the_tuned_default(run):
     Path("plain.yaml").write_text("data: {source: wine}")
     found = json.loads(run("explain", "plain.yaml", "--weight", "2,1,1", "--json").stdout)
@@ -119,6 +121,7 @@ def test_an_exercise_suits_hand_calculation(seed):
     assert key.render() == minnet.exercise(seed)[1].render() != minnet.exercise(9)[1].render()
 
 
+@pytest.mark.slow
 def test_latex_compiles_and_labels_stay_text(run, awkward, pdflatex):
     labels, table = awkward
     pages = [

@@ -4,6 +4,8 @@ import pytest
 
 import minnet
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(params=[1200, 360], ids=["desktop", "phone"])
 def visit(browser, request):

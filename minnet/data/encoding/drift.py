@@ -12,12 +12,13 @@ Array = np.ndarray
 WIDTHS = 10  # A number is far out if it lies this many times its column's range beyond that range.
 FACTOR = 50  # A column has changed its unit if its typical size has changed by this factor.
 ENOUGH_ROWS, TYPICAL_ROWS, CHECKED_ROWS = 20, 500, 10_000
+FEWEST_DAYS = 3650
 UNLIKELY = 0.001
 
 
 @dataclass(frozen=True)
 class Drift:
-    # For each number column:
+    # For each number column, and then each date:
     low: Array
     high: Array
     typical: Array  # the median size of the numbers that are not 0; NaN if it is not known
@@ -25,13 +26,15 @@ class Drift:
 
     @classmethod
     def fit(cls, table: Table) -> Self:
-        lowest = np.fmin.reduce(table.numbers).astype(float)
-        highest = np.fmax.reduce(table.numbers).astype(float)
-        typical = _typical(table.numbers)
+        values, is_date = _values(table), np.arange(len(_names(table))) >= table.numbers.shape[1]
+        lowest = np.fmin.reduce(values).astype(float)
+        highest = np.fmax.reduce(values).astype(float)
+        typical = _typical(values)
         with np.errstate(over="ignore"):
             # A column that never varied has no effect, whatever it holds.
             margin = np.where(highest > lowest, WIDTHS * (highest - lowest), np.inf)
-            typical[np.isinf(margin)] = np.nan
+            margin[is_date] = np.maximum(margin[is_date], FEWEST_DAYS)
+            typical[np.isinf(margin) | is_date] = np.nan
             low, high = np.nan_to_num(lowest) - margin, np.nan_to_num(highest) + margin
         is_far_from_zero = lowest > typical / 10
         low = np.where(is_far_from_zero, np.maximum(low, lowest / FACTOR), low)
@@ -42,18 +45,20 @@ class Drift:
         rows = len(table)
         if rows > CHECKED_ROWS:
             table = table.take(slice(None, None, rows // CHECKED_ROWS + 1))
-        numbers = table.numbers
+        numbers = _values(table)
         is_usual = ((numbers >= self.low) & (numbers <= self.high)).all()  # No NaN is.
         if not is_usual or rows >= ENOUGH_ROWS:
             self._warn_of_sizes(table)
-        if not is_usual or table.texts or table.dates.size:
+        if not is_usual or table.texts:
             for name, blank in _blanks(table).items():
                 if blank.all() and self.blank_shares.get(name, 0) ** rows < UNLIKELY:
                     warn(f"column {name!r} is blank in all of these rows, unlike in training")
 
     def _warn_of_sizes(self, table: Table) -> None:
-        numbers, names = table.numbers, table.names("number")
-        is_far = ((numbers < self.low) | (numbers > self.high)) & (numbers != 0)
+        numbers, names = _values(table), _names(table)
+        is_far = (numbers < self.low) | (numbers > self.high)
+        count = table.numbers.shape[1]
+        is_far[:, :count] &= table.numbers != 0
         places = np.flatnonzero(is_far.any(0))
         examples = {place: numbers[is_far[:, place].argmax(), place] for place in places}
         typical = _typical(numbers)
@@ -61,10 +66,16 @@ class Drift:
         is_resized &= np.count_nonzero(np.nan_to_num(numbers), axis=0) >= ENOUGH_ROWS
         examples |= {place: typical[place] for place in np.flatnonzero(is_resized)}
         for place, example in sorted(examples.items())[:10]:
-            warn(
-                f"column {names[place]!r} has values far from those of training, such as "
-                f"{example:g}; check its unit"
-            )
+            shown = f"{example:g}" if place < count else np.datetime64(int(example), "D")
+            warn(f"column {names[place]!r} has values far from training's, such as {shown}")
+
+
+def _values(table: Table) -> Array:
+    return np.hstack([table.numbers, table.dates]) if table.dates.size else table.numbers
+
+
+def _names(table: Table) -> list[str]:
+    return table.names("number") + table.names("date")
 
 
 def _typical(numbers: Array) -> Array:
@@ -77,13 +88,8 @@ def _typical(numbers: Array) -> Array:
 
 def _blanks(table: Table) -> dict[str, Array]:
     """Which rows are blank, for each column in which some are."""
-    blanks = {}
-    for names, values in (
-        (table.names("number"), table.numbers),
-        (table.names("date"), table.dates),
-    ):
-        for place in np.flatnonzero(np.isnan(values.min(0))):
-            blanks[names[place]] = np.isnan(values[:, place])
+    values, names = _values(table), _names(table)
+    blanks = {names[k]: np.isnan(values[:, k]) for k in np.flatnonzero(np.isnan(values.min(0)))}
     for name in table.names("category"):
         blanks[name] = table.texts[name].codes < 0
     for name in blanks.keys() & table.texts.keys():

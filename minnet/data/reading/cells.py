@@ -6,6 +6,7 @@ Text is held as Categories, so that each rule looks at a distinct value once, ho
 import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
@@ -44,9 +45,12 @@ def from_codes(codes: np.ndarray, values: Sequence) -> Categories:
 
 
 def from_values(values: Sequence) -> Cells:
-    if set(map(type, values)) <= {int, float, np.float64, type(None)}:
+    types = set(map(type, values))
+    if types <= {int, float, np.float64, type(None)}:
         numbers = np.array(values)
         return numbers if numbers.dtype != object else numbers.astype(float)
+    if any(issubclass(kind, timedelta) for kind in types):
+        return np.array([v / timedelta(1) if isinstance(v, timedelta) else np.nan for v in values])
     try:
         codes, distinct = factorize(values)
     except TypeError:  # a list or a dict in a cell
@@ -66,14 +70,14 @@ def from_array(array: np.ndarray) -> Cells:
     return array if array.dtype.kind in "iufM" else from_values(array.tolist())
 
 
-def as_text(cells: Cells, decimal: str = "") -> Categories:
+def as_text(cells: Cells) -> Categories:
     if isinstance(cells, Categories):
         return cells
     values, codes = np.unique(cells, return_inverse=True)
-    return from_codes(codes, [spell(value).replace(".", decimal or ".") for value in values])
+    return from_codes(codes, list(map(spell, values)))
 
 
-def join(pieces: Sequence[Cells], decimal: str) -> Cells:
+def join(pieces: Sequence[Cells]) -> Cells:
     """One column from its chunks. It is text if any chunk is."""
     if len(pieces) == 1:
         return pieces[0]
@@ -82,7 +86,7 @@ def join(pieces: Sequence[Cells], decimal: str) -> Cells:
         return np.concatenate(arrays)
     codes, names = [], list[str]()
     for piece in pieces:
-        text = as_text(piece, decimal)
+        text = as_text(piece)
         codes.append(np.where(text.codes < 0, -1, text.codes + len(names)))
         names.extend(text.levels)
     return recode(np.concatenate(codes), names)

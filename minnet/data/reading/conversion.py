@@ -207,13 +207,13 @@ class ColumnReader:
         return self.raw.decimal or marks.table_mark(columns)
 
     def _settle(self, mark: str, proven: str, column: Column, example: str) -> str:
-        """The decimal mark for values like 1,234. Other rows never change it after training."""
+        """The decimal mark for values like 1,234. Later, other rows never make it thousands."""
         separator = self.raw.separator
         if mark == self.raw.decimal and not separator:  # The format stores numbers, not text.
             return mark
         proven = proven or self._table_mark
         expected = marks.expected_mark(mark, column, separator)
-        if proven and (self.is_training or expected in ("", proven)):
+        if proven and (self.is_training or proven == (expected or mark)):
             return proven
         is_unusual = expected != mark and not column.thousands
         is_contradicted = proven and (is_unusual or marks.CUSTOMS.get(separator) == proven)
@@ -250,7 +250,8 @@ class ColumnReader:
         only_day = np.flatnonzero(np.isnan(by_month) > np.isnan(by_day))
         only_month = np.flatnonzero(np.isnan(by_day) > np.isnan(by_month))
         either = np.flatnonzero(abs(by_day - by_month) > 0)
-        if self.is_training and not column.date_format and dates.may_start_with_years(text.levels):
+        is_unsettled = column.day_first is None and not column.date_format
+        if is_unsettled and dates.may_start_with_years(text.levels, not self.is_training):
             fix = "set data.date_format, such as to '%y-%m-%d' or '%d-%m-%y'"
             raise refuse(0, "may have its year first or last", fix)
         if len(only_day) and len(only_month):

@@ -45,10 +45,12 @@ def order_of(pattern: str) -> bool | None:
     return order[0].startswith("%d") if order else None
 
 
-def may_start_with_years(texts: np.ndarray) -> bool:
-    """Whether dates such as 24-01-31 end in what runs like the days of a month."""
+def may_start_with_years(texts: np.ndarray, were_year_first: bool) -> bool:
+    """Whether dates such as 24-01-31 follow such dates, or end in what runs like a month's days."""
     matches = [match for text in texts[:1000] if (match := ALL_SHORT.match(text))]
     firsts, lasts = ({int(match[place]) for match in matches} for place in (1, 4))
+    if were_year_first:
+        return any(match[2] == "-" for match in matches)
     return len(lasts) > 2 * len(firsts) and len(lasts) > 10 and lasts <= set(range(1, 32))
 
 

@@ -33,6 +33,10 @@ UNLABELLED = "rows with no label"
 SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
 
+class _LateTextError(Exception):
+    """A late word shows that these columns had to be kept as typed: 1.10 may not be 1.1."""
+
+
 def read_dataset(
     source: str | Path,
     target: str | None,
@@ -62,6 +66,11 @@ def read_dataset(
                 warn("data.target has no effect on an .npz file, whose labels are y")
             return _npz_dataset(path, options, columns)
         wanted = _wanted(columns or (), options, [target, group], [time, weight])
+        try:
+            with formats.open_table(path, options, wanted) as opened:
+                return _dataset(opened, target, options, columns, named)
+        except _LateTextError as late:
+            wanted = replace(wanted, as_text=wanted.as_text.union(late.args))
         with formats.open_table(path, options, wanted) as opened:
             return _dataset(opened, target, options, columns, named)
 
@@ -145,8 +154,12 @@ def _whole(raw: RawTable) -> tuple[np.ndarray, list[Cells]]:
         )
         for place, column in enumerate(pieces):
             column.append(chunk.cells(place))
+    named = zip(raw.names, pieces, strict=True)
+    mixed = {fold(name) for name, column in named if len(set(map(type, column))) > 1}
+    if mixed and raw.separator:
+        raise _LateTextError(*mixed)
     # Each column's pieces are freed as soon as they are joined.
-    return np.concatenate(lines), [join(pieces.pop(0), raw.decimal) for _ in raw.names]
+    return np.concatenate(lines), [join(pieces.pop(0)) for _ in raw.names]
 
 
 def _dataset(

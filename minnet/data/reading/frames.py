@@ -121,10 +121,9 @@ def _named_table(X: Any, columns: tuple[Column, ...] | None) -> RawTable | None:
         lengths = {len(values) if hasattr(values, "__len__") else -1 for values in series}
         if len(series) < len(X) or len(lengths) > 1 or -1 in lengths:
             raise InputError("each value of the dict must be a column, and all of one length")
-        return _rename_numbered(series_table(list(X), series), list(X), columns)
+        return _frame_table(list(X), series, columns)
     if hasattr(X, "iloc") and hasattr(X, "columns"):
-        raw = series_table(list(X.columns), [series for _, series in X.items()])
-        return _rename_numbered(raw, list(X.columns), columns)
+        return _frame_table(list(X.columns), [series for _, series in X.items()], columns)
     if hasattr(X, "__arrow_c_stream__") and hasattr(X, "columns"):
         import pyarrow as pa
 
@@ -133,15 +132,11 @@ def _named_table(X: Any, columns: tuple[Column, ...] | None) -> RawTable | None:
     return None
 
 
-def _rename_numbered(raw: RawTable, header: list, columns: tuple[Column, ...] | None) -> RawTable:
-    """pandas numbers the columns of an array from 0, and they keep those numbers in any order."""
-    if not all(isinstance(name, int | np.integer) for name in header):
-        return raw
-    known = {column.name for column in columns or ()}
-    if known & set(raw.names):
-        return raw
-    raw.names = [f"col{number + 1}" for number in header] if known else raw.names
-    if header == list(range(len(header))):
+def _frame_table(header: list, series: list, columns: tuple[Column, ...] | None) -> RawTable:
+    """Columns numbered from 0 are pandas' way of having no names, unless the model knows them."""
+    raw = series_table(header, series)
+    is_known = any(column.name in raw.names for column in columns or ())
+    if header == list(range(len(header))) and not is_known:
         raw.names, raw.has_header = column_names([""] * len(header)), False
     return raw
 

@@ -10,14 +10,18 @@ from minnet.data.copies import hash_rows
 from minnet.data.reading.conversion import Reading
 from minnet.data.reading.raw import RawTable
 
-# Both are matched against a name's words, in lower case and parted by spaces.
-ID_NAME = re.compile(r"\b(id|uuid|guid)$|^id\b|^index level")
+# These are matched against a name's words, in lower case and parted by spaces.
+THING = (
+    "account|acct|application|booking|case|claim|client|customer|cust|employee|emp|encounter"
+    "|invoice|loan|member|order|participant|passenger|patient|person|policy|product|receipt|record"
+    "|respondent|row|sample|serial|student|subject|ticket|tracking|transaction|user"
+)
+NUMBER = "no|nr|num|nbr|n°|nº|number|nummer|n[uú]m[eé]ro|#"
+ID_NAME = re.compile(rf"\b(id|uuid|guid)\d*\b|^index level|\b({THING}) ?(id|key|{NUMBER})$")
+# An amount may have such a name too, as claim and price_index do.
 LIKELY_NAME = re.compile(
-    r"(\b(no|nr|num|n°|nº|row|rowid|index|idx|key|code|ref|reference|serial|seq|sequence|pk|sku)"
-    r"|\b(ssn|phone|mrn|isbn|ean|upc|barcode|identifier)|number|nummer|n[uú]m[eé]ro|#)$"
-    r"|^(row|#)|^(account|acct|application|case|claim|client|customer|cust|employee|emp|invoice"
-    r"|member|order|participant|passenger|patient|person|policy|record|respondent|sample|student"
-    r"|subject|ticket|transaction|user) ?(id|no|nr|num)?$"
+    rf"\b({NUMBER}|index|idx|key|code|ref|reference|seqn?|sequence|pk|sku|ssn|phone|mrn|isbn|ean)$"
+    rf"|(number|nummer|identifier|barcode|(?<!pa|al|ac|qu|ip|ol)(?<![bu])id)$|^({THING})$"
 )
 ENOUGH_ROWS = 20  # Fewer can all differ by chance.
 DISTINCT = 0.9  # An ID differs in at least this share of the rows.
@@ -90,7 +94,10 @@ def _why_numbers(name: str, values: np.ndarray, has_company: bool) -> str:
     is_unnamed_counter = has_company and is_many and values[0] in (0, 1)
     if (steps == 1).all() and (is_unnamed_counter or is_named or name.endswith("id")):
         return "an ID" if ID_NAME.search(name) else "a row number"
-    if ID_NAME.search(name) or (is_many and is_named):
+    # IDs are handed out in turn or at random, while amounts crowd round a typical one.
+    low, lower_quarter, upper_quarter, high = np.quantile(values, [0, 0.25, 0.75, 1])
+    is_even = upper_quarter - lower_quarter > 0.35 * (high - low) or (steps > 0).all()
+    if ID_NAME.search(name) or (is_many and is_named and is_even):
         return "an ID" if len(np.unique(values)) >= DISTINCT * len(values) else ""
     # Sorted amounts that lay this close together would sometimes be equal.
     is_counter_with_gaps = (

@@ -18,7 +18,7 @@ Row = tuple[int, list[str]]  # its line, and its cells
 
 EMPTY_ROWS, REPEATED_HEADER, NO_ROW = "empty rows", "a repeated header", "text that is no row"
 TOP_ROWS = 100  # the header is sought among these
-BRACKETED = re.compile(r"[(\[].*[)\]]")
+BRACKETED = re.compile(r"\(\D+\d?\)|\[\D+\d?\]")
 REMARK = re.compile(r"#|```|.*: |\S+ \S+ \S")
 TOTALS = re.compile(r"(?i)\b((grand |sub)?total(s|e|es)?|sum|summe|gesamt|итого|合计|合計)\b")
 
@@ -75,8 +75,10 @@ def _is_header(cells: list[str], below: list[list[str]], wanted: Wanted) -> bool
     if names_found(cells, wanted):
         return True
     expects_none = any(re.fullmatch(r"col\d+", name) for name in wanted.names)
-    if len(cells) > 2 and cells == [str(place) for place in range(len(cells))]:
-        return not expects_none  # as pandas names an array's columns
+    if len(cells) > 1 and cells == [str(place) for place in range(len(cells))]:
+        # pandas names an array's columns so, but a short row of whole numbers may run so too.
+        could_be_data = all(trim(cell).isdigit() for row in below for cell in row)
+        return not could_be_data or len(cells) > (4 if expects_none else 2)
     words, values, recurring = _compare(cells, below)
     return words > values if words or values else not (recurring or expects_none)
 
@@ -94,7 +96,7 @@ def _is_units(cells: list[str], below: list[list[str]], wanted: Wanted) -> bool:
     if wanted.every_row:  # Words over numbers may be a row whose values are not known.
         texts = [fold(cell) for cell in cells if trim(cell)]
         are_known = 2 * sum(text in wanted.units for text in texts) > len(texts)
-        return are_known or (len(texts) > 0 and all(map(BRACKETED.fullmatch, texts)))
+        return are_known or (len(texts) > 1 and all(map(BRACKETED.fullmatch, texts)))
     words, values, recurring = _compare(cells, below)
     return len(below) > 2 and words > 0 and not values and not recurring
 

@@ -420,7 +420,7 @@ def test_a_large_file_reads_as_a_small_one_does(save, predict, request, odd, is_
 
 
 def test_late_rows_of_a_large_file_still_decide_a_kind(save, small_blocks):
-    doors = ["1", "2"] * 200 + ["5more"] * 50
+    doors = ["1.1", "1.10", "2.0", "None"] * 100 + ["5more"] * 50
     path = save("doors,y\n" + "".join(f"{cell},a\n" for cell in doors))
     table = read_dataset(path, "y").table
     assert values(table) == {"doors": doors}
@@ -432,6 +432,7 @@ def test_a_fault_deep_in_a_large_file_has_its_line(save, small_blocks):
         read_dataset(save("x,y\n" + "1,a\n2,b\n" * 150 + "2,5,a\n" + "1,a\n" * 300), "y")
 
 
+@pytest.mark.slow
 def test_prediction_imports_no_heavy_library(save):
     path = save("x,town\n" + "1.5,Cork\n" * 150_000)
     script = (
@@ -444,6 +445,7 @@ def test_prediction_imports_no_heavy_library(save):
     assert result.stdout.split() == ["150000", "pyarrow"], result.stderr
 
 
+@pytest.mark.slow
 def test_a_wide_table(save):
     x = np.random.default_rng(0).integers(1, 10**6, (3, 3000))
     rows = [[f"g{i}" for i in range(3000)] + ["y"], *([*map(str, row), "a"] for row in x)]

@@ -12,6 +12,8 @@ import minnet
 from minnet.config import parse_config
 from minnet.runs.experiments import studies, workers
 
+pytestmark = pytest.mark.slow
+
 distributed = pytest.importorskip("distributed")
 
 DEADLINE = 120  # seconds, after which a hung cluster is torn down

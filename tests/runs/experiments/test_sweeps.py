@@ -226,6 +226,7 @@ def test_resume_runs_only_the_rest(monkeypatch, undrawn):
 
 
 @pytest.mark.parametrize("engine", ["numpy", "compiled"])
+@pytest.mark.slow
 def test_results_do_not_depend_on_the_number_of_jobs(engine, undrawn, monkeypatch):
     monkeypatch.setattr("minnet.runs.experiments.plan.BRIEF_SECONDS", 0)
     given = config({"model.members": [1, 2], "model.hidden": [[8], [4, 4]]})

@@ -35,6 +35,8 @@ from minnet.cores import one_blas_thread
 from minnet.training import engines
 from minnet.training.compiler.functions import fingerprint
 
+pytestmark = pytest.mark.slow
+
 RNG = np.random.default_rng(0)
 X, Y, WEIGHTS = RNG.normal(size=(203, 5)), RNG.integers(0, 3, 203), RNG.random(203)
 
