@@ -37,11 +37,11 @@ _undo, _users = ExitStack(), 0
 
 
 @contextmanager
-def one_blas_thread(compiled: bool = False) -> Iterator[None]:
+def one_blas_thread() -> Iterator[None]:
     """BLAS's threads would fight ours for the cores, and their number can change a result."""
     global _users
     with _controlling_blas():
-        _undo.enter_context(blas_libraries(compiled).limit(limits=1))
+        _undo.enter_context(blas_libraries().limit(limits=1))
         _users += 1
     try:
         yield
@@ -65,10 +65,8 @@ def _controlling_blas() -> Iterator[None]:
 
 
 @cache
-def blas_libraries(compiled: bool) -> Any:
-    """The loaded BLAS libraries, which are slow to find. Compiled code uses SciPy's."""
+def blas_libraries() -> Any:
+    """The loaded BLAS libraries, which are slow to find."""
     from threadpoolctl import ThreadpoolController
 
-    if compiled:
-        import scipy.linalg.cython_blas  # noqa: F401
     return ThreadpoolController().select(user_api="blas")

@@ -1,6 +1,6 @@
 """Every speed figure of docs/speed.md, each beside its peer in one run.
 
-    python scripts/benchmark.py [JOB ...] [--chart docs/images/speed.png]
+    python scripts/benchmark.py [JOB ...] [--avx2] [--chart docs/images/speed.png]
 
 It needs Linux and the `benchmark` extra; `fashion` needs scripts/make_fashion_mnist.py run first.
 """
@@ -157,7 +157,7 @@ def scaling():
 
 
 def steps(chart=None):
-    results = benchmark_steps.compare(benchmark_steps.CASES, rounds=3)
+    results = benchmark_steps.compare([*benchmark_steps.CASES, *benchmark_steps.NEAR], rounds=3)
     if chart:
         from minnet.runs.report import canvas
 
@@ -186,7 +186,10 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("jobs", nargs="*", default=list(JOBS), help=", ".join(JOBS))
     parser.add_argument("--chart", type=lambda path: Path(path).resolve())
+    parser.add_argument("--avx2", action="store_true", help="hide AVX-512 from every library")
     options = parser.parse_args()
+    if options.avx2:
+        benchmark_steps.hold_to_avx2()
     warnings.simplefilter("ignore")
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package has its bytecode.
     with tempfile.TemporaryDirectory() as scratch:

@@ -1,15 +1,18 @@
 """Microseconds per training step: minnet's `train` beside scikit-learn, PyTorch and JAX.
 
-    python scripts/benchmark_steps.py [CASE ...] [--rounds 5] [--json FILE]
+    python scripts/benchmark_steps.py [CASE ...] [--avx2] [--draw 0] [--rounds 5] [--json FILE]
 
 Every trainer gets the same float32 network, batch, optimizer and shuffled rows. Each runs in its
 own process, on one core and on all, in interleaved rounds after an untimed warm-up. The best
-time counts.
+time counts. Each case named near-... has odd sizes, drawn by --draw, near those of its shape.
 """
 
 import argparse
 import json
 import os
+import subprocess
+import sys
+import tempfile
 import time
 import warnings
 from concurrent.futures import ProcessPoolExecutor
@@ -65,7 +68,35 @@ CASES = {
     "medium-odd": Case((37, 100, 150, 5), 100, 1280, rows=4000),
     "large-sgd": SHAPES["large"]._replace(optimizer="sgd"),
 }
+NEAR = [f"near-{name}" for name in SHAPES]
 RATE = 1e-3
+
+
+def hold_to_avx2():
+    """Start this script again with AVX-512 hidden, since libraries choose as they load."""
+    if "avx512f" not in Path("/proc/cpuinfo").read_text() or "hide_avx512" in os.environ.get(
+        "LD_PRELOAD", ""
+    ):
+        return
+    library = Path(tempfile.mkdtemp(), "hide_avx512.so")
+    source = Path(__file__).with_name("hide_avx512.c")
+    subprocess.run(["cc", "-O2", "-shared", "-fPIC", source, "-o", library], check=True)
+    environment = os.environ | {"LD_PRELOAD": str(library), "OPENBLAS_CORETYPE": "Haswell"}
+    os.execve(sys.executable, [sys.executable, *sys.argv], environment)
+
+
+def find_case(name, draw):
+    if name not in NEAR:
+        return CASES[name]
+    rng, shape = np.random.default_rng([draw, NEAR.index(name)]), SHAPES[name.removeprefix("near-")]
+
+    def near(size):
+        drawn = max(round(size * rng.uniform(0.75, 1.25)), 2)
+        return drawn if drawn % 8 else drawn + int(rng.integers(1, 8))
+
+    batch = near(shape.batch)
+    widths = tuple(map(near, shape.widths))
+    return shape._replace(widths=widths, batch=batch, rows=shape.rows // batch * batch)
 
 
 def make_data(case):
@@ -224,7 +255,7 @@ def best_sgemm():
     return max(rates), f"{blas['internal_api']} {blas['version']} {blas.get('architecture', '')}"
 
 
-def compare(names, rounds=5, trainers=tuple(TRAINERS)):
+def compare(names, rounds=5, trainers=tuple(TRAINERS), draw=0):
     cores = sorted(os.sched_getaffinity(0))
     pools = []
     for allowed in ({cores[0]}, set(cores)):
@@ -234,18 +265,28 @@ def compare(names, rounds=5, trainers=tuple(TRAINERS)):
             pools[-1][1].submit(int).result()
     peak, blas = best_sgemm()
     print(f"BLAS: {blas}; best sgemm {peak:.0f} GFLOP/s on {len(cores)} cores")
-    print(f"{'µs per step':18}" + "".join(f"{name:>17}" for name in trainers) + "   lead  GFLOP/s")
+    print(
+        f"{'µs per step':18}"
+        + "".join(f"{name:>17}" for name in trainers)
+        + "   lead  GFLOP/s  of best"
+    )
     results = {}
     for name in names:
+        case = find_case(name, draw)
         best = results[name] = dict.fromkeys(trainers, np.inf)
         for trainer, pool in pools * rounds:
-            best[trainer] = min(best[trainer], pool.submit(measure, trainer, CASES[name]).result())
+            best[trainer] = min(best[trainer], pool.submit(measure, trainer, case).result())
         times = "".join(f"{time:17.2f}" for time in best.values())
-        rate = CASES[name].flops / best["minnet compiled"] / 1e3
-        print(f"{name:18}{times} {lead(best):5.2f}x {rate:8.0f}", flush=True)
-    if SHAPES.keys() <= results.keys():
-        mean = np.exp(np.mean([np.log(lead(results[name])) for name in SHAPES]))
-        print(f"Geometric mean lead over the fastest peer, five shapes: {mean:.2f}x")
+        rate = case.flops / best["minnet compiled"] / 1e3
+        shape = f"{'-'.join(map(str, case.widths))}, {case.batch}"
+        print(
+            f"{name:18}{times} {lead(best):5.2f}x {rate:8.0f} {rate / peak:8.0%}  {shape}",
+            flush=True,
+        )
+    for title, five in (("five shapes", SHAPES), ("five shapes near them", NEAR)):
+        if set(five) <= results.keys():
+            mean = np.exp(np.mean([np.log(lead(results[name])) for name in five]))
+            print(f"Geometric mean lead over the fastest peer, {title}: {mean:.2f}x")
     for _, pool in pools:
         pool.shutdown()
     return results
@@ -257,11 +298,15 @@ def lead(times):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", default=list(SHAPES), help=", ".join(CASES))
+    parser.add_argument("cases", nargs="*", default=[*SHAPES, *NEAR], help=", ".join(CASES))
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--trainers", nargs="+", default=tuple(TRAINERS))
+    parser.add_argument("--avx2", action="store_true", help="hold every library to AVX2")
+    parser.add_argument("--draw", type=int, default=0)
     parser.add_argument("--json", type=Path)
     arguments = parser.parse_args()
-    found = compare(arguments.cases, arguments.rounds, arguments.trainers)
+    if arguments.avx2:
+        hold_to_avx2()
+    found = compare(arguments.cases, arguments.rounds, arguments.trainers, arguments.draw)
     if arguments.json:
         arguments.json.write_text(json.dumps(found))

@@ -1,6 +1,7 @@
 """Which engine runs a job, and on how many cores. The job alone decides what is computed."""
 
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
@@ -15,6 +16,7 @@ from minnet.training import loop
 from minnet.training.settings import Settings
 
 NUMPY_SHARED_SIZE = 100_000  # parameters
+ALONE = 12  # times as long as was lost in waiting, before workers try again
 COMPILE_SECONDS = 6.0
 LOAD_SECONDS = 1.2  # to import Numba and load code that is already compiled, with a margin
 
@@ -74,11 +76,12 @@ class Engine:
         is_shared = kernel or len(job.flat) > NUMPY_SHARED_SIZE
         self.workers = min(shards, cores) if is_shared else 1
         # With a core to spare, one stretch can run while the last is scored and the next planned.
+        self._alone_until = 0.0
         self.overlaps = bool(kernel) and self.workers < cores
 
     def __enter__(self) -> "Engine":
         self._exit = ExitStack()
-        self._exit.enter_context(one_blas_thread(self.name == "compiled"))
+        self._exit.enter_context(one_blas_thread())
         self._helpers = self._exit.enter_context(ThreadPoolExecutor(self.workers))
         self._ahead = self._exit.enter_context(ThreadPoolExecutor(1))
         return self
@@ -104,31 +107,38 @@ class Engine:
         return list(map(function, pieces) if alone else self._helpers.map(function, pieces))
 
     def _run(self, stretch: loop.Stretch) -> loop.Stretch:
-        barrier = threading.Barrier(self.workers)
-        shared = stretch if self.name == "compiled" else stretch._replace(barrier=barrier)
+        """Workers that other programs crowd out lose more than they gain, so one goes on alone."""
+        next_step, start = 0, time.monotonic()
+        if self.workers > 1 and start >= self._alone_until:
+            next_step = self._run_together(stretch)
+            if stretch.barrier[loop.CROWDED]:
+                self._alone_until = time.monotonic() + ALONE * stretch.barrier[loop.LOST] * 1e-9
+        if next_step < len(stretch.rates):
+            self.kernel(stretch, next_step, 0, 1)
+        return stretch
 
-        def release() -> None:
-            stretch.barrier[1] = 1
-            barrier.abort()
+    def _run_together(self, stretch: loop.Stretch) -> int:
+        sleeping = threading.Barrier(self.workers)
+        shared = stretch if self.name == "compiled" else stretch._replace(barrier=sleeping)
+        stretch.barrier[loop.STARTED] = time.time_ns()
 
-        def work(worker: int) -> None:
+        def work(worker: int) -> int:
             try:
-                self.kernel(shared, worker, self.workers)
+                return self.kernel(shared, 0, worker, self.workers)
             except BaseException:
-                release()  # The others must not wait for this one.
+                stretch.barrier[loop.CANCELLED] = 1  # The others must not wait for this one.
+                sleeping.abort()
                 raise
 
-        try:
-            others = [self._helpers.submit(work, worker) for worker in range(1, self.workers)]
-            work(0)
-            for other in others:
-                other.result()
-        finally:
-            release()
-        return stretch
+        others = [self._helpers.submit(work, worker) for worker in range(1, self.workers)]
+        next_step = work(0)
+        for other in others:
+            other.result()
+        return next_step
 
 
 @np.errstate(all="ignore")  # Overflow is reported once, as divergence.
-def _run_on_numpy(job: loop.Job, stretch: loop.Stretch, worker: int, workers: int) -> None:
+def _run_on_numpy(job: loop.Job, *arguments: Any) -> int:
     with suppress(threading.BrokenBarrierError):  # The worker that broke it has the real error.
-        loop.run(job, stretch, worker, workers)
+        return loop.run(job, *arguments)
+    return 0

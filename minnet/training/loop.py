@@ -13,6 +13,8 @@ from minnet.nn.optimizers import Memory, Optimizer, Step
 from minnet.nn.parameters import unflatten
 
 VALIDATION_BATCH = 256
+# The words of the compiled engine's barrier. Those that change at every step come first.
+ARRIVED, RELEASED, CROWDED, CANCELLED, STARTED, LOST = range(6)
 
 
 class Job(NamedTuple):
@@ -54,17 +56,22 @@ class Stretch(NamedTuple):
     snapshots: Array  # and the parameters, if early stopping wants them
 
 
-def run(job: Job, stretch: Stretch, worker: int, workers: int) -> None:
-    """Take the stretch's steps. Workers share out the shards, so their number changes no result."""
+def run(job: Job, stretch: Stretch, first_step: int, worker: int, workers: int) -> int:
+    """Take the stretch's steps. Workers share out the shards, so their number changes no result.
+
+    Returns the step that is next. Workers stop early if they spend their time waiting.
+    """
     parameters = unflatten(job.flat, job.layout)
     shards, size = len(job.gradients), len(job.flat)
     gradients = [unflatten(job.gradients[shard], job.layout) for shard in range(shards)]
     g = job.gradients[0]
     mine = cut(0, size, worker, workers, 16)
 
-    for i in range(len(stretch.rates)):
+    keep_memory()
+    for i in range(first_step, len(stretch.rates)):
         t = stretch.steps_done + i + 1
         for shard in range(worker, shards, workers):
+            reuse_memory()
             first, last = cut(stretch.edges[i], stretch.edges[i + 1], shard, shards, 1)
             x = take_rows(stretch.x, stretch.x_places[first:last], job.inputs)
             y = take_rows(stretch.y, stretch.y_places[first:last], stretch.y.shape[1])
@@ -90,7 +97,7 @@ def run(job: Job, stretch: Stretch, worker: int, workers: int) -> None:
             pace, l1, l2, decay = job.penalties[k]
             step = Step(float(t), stretch.rates[i] * pace, l1, l2, decay)
             update(job.optimizer, job.flat, g, job.memory, step, span)
-        wait(stretch.barrier, workers)
+        is_crowded = wait(stretch.barrier, workers)
 
         epoch = stretch.ends[i]
         if epoch >= 0:
@@ -100,10 +107,14 @@ def run(job: Job, stretch: Stretch, worker: int, workers: int) -> None:
                 if len(stretch.snapshots):
                     put_rows(stretch.snapshots, epoch, job.flat.reshape((1, size)))
             validate(job, parameters, stretch.validation_z[epoch], worker, workers)
+        if is_crowded:
+            return i + 1
+    return len(stretch.rates)
 
 
 def validate(job: Job, parameters: Parameters, z: Array, worker: int, workers: int) -> None:
     for first in range(worker * VALIDATION_BATCH, len(z), workers * VALIDATION_BATCH):
+        reuse_memory()
         x = job.validation_x[first : first + VALIDATION_BATCH]
         put_rows(z, first, forward(job.layers, parameters, x, np.int64(0))[0][-1])  # type: ignore[arg-type]
 
@@ -144,7 +155,16 @@ def update(
         slot[:] = values
 
 
-def wait(barrier: Any, workers: int) -> None:
-    """Wait until every worker is here."""
+def wait(barrier: Any, workers: int) -> bool:
+    """Wait until every worker is here, and say whether other programs are crowding them out."""
     if workers > 1:
         barrier.wait()
+    return False
+
+
+def keep_memory() -> None:
+    """All that exists now lasts the whole stretch."""
+
+
+def reuse_memory() -> None:
+    """All that was made since `keep_memory` is finished with. NumPy sees that for itself."""

@@ -138,7 +138,7 @@ class Planner:
             edges=np.append(edges, len(rows)),
             rates=(settings.optimizer.learning_rate * factors).astype(dtype),
             ends=ends.ravel(),
-            barrier=np.zeros(2, np.int64),
+            barrier=aligned_zeros(8, np.int64),
             z=np.empty((len(rows), outputs), dtype),
             sizes=np.zeros((ended, len(job.layers))),
             validation_z=np.empty((ended, len(job.validation_x), outputs), dtype),

@@ -3,16 +3,20 @@
 records     lets compiled code hold parts (layers, activators...) and call their methods
 functions   prepares each Python function for the compiler, and fingerprints it
 chores      gives the array chores their loop versions
+products    multiplies matrices, in `vectors`
+memory      is the workspace that takes the place of allocations
 machine     supplies what needs the processor's own instructions
-pipeline    sets the compiler up
+pipeline    sets the compiler up, with `rewrites`
 cache       keeps compiled code on disk
 """
 
+import functools
 import hashlib
 import os
 import sys
 import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -20,9 +24,12 @@ import numba
 
 from minnet.errors import warn
 from minnet.training import loop
-from minnet.training.compiler import cache, functions, machine, pipeline, records
+from minnet.training.compiler import cache, functions, memory, pipeline, records
+from minnet.training.compiler.machine import FLUSH_DENORMALS, float_mode, free_spills, set_float_mode, workspace_word
+from minnet.training.loop import run
+from minnet.cores import result_of
 
-Kernel = Callable[[loop.Stretch, int, int], None]
+Kernel = Callable[[loop.Stretch, int, int, int], int]
 
 _entries: dict[Any, Any] = {}
 _lock = threading.Lock()
@@ -33,24 +40,54 @@ def compiled(job: loop.Job, stretch: loop.Stretch) -> Kernel | None:
     dtype = job.flat.dtype
     freezer = records.Freezer(dtype)
     (job_form, frozen), (stretch_form, _) = freezer.freeze(job), freezer.freeze(stretch)
-    key = (job_form, stretch_form, functions.fingerprint(_enter))
-    with _lock:
-        if key not in _entries:
-            _entries[key] = _build(key, dtype)
+    key = (job_form, stretch_form, _fingerprint_of_loop())
+    if key not in _entries:
+        # LLVM works for seconds on end, during which its thread cannot see a Ctrl-C.
+        pool = ThreadPoolExecutor(1)
+        building = pool.submit(_build_once, key, dtype)
+        pool.shutdown(wait=False)
+        result_of(building)
     entry = _entries[key]
     if isinstance(entry, str):
         warn(f"training on NumPy, because this network does not compile: {entry}")
         return None
-    return lambda stretch, worker, workers: entry(frozen, stretch, worker, workers)
+
+    def kernel(stretch: loop.Stretch, first_step: int, worker: int, workers: int) -> int:
+        words = memory.workspace()
+        try:
+            return entry(frozen, stretch, first_step, worker, workers)
+        except BaseException:
+            words[memory.TOP] = words[memory.KEPT_TOP]
+            entry(frozen, stretch, len(stretch.rates), 0, 1)  # no steps, but the tidying up
+            raise
+
+    return kernel
 
 
-def _enter(job: loop.Job, stretch: loop.Stretch, worker: int, workers: int) -> None:
-    mode = flush_denormals()
-    run(job, stretch, worker, workers)
-    set_float_mode(mode)
+def is_compiling() -> bool:
+    return _lock.locked()
 
 
-run, flush_denormals, set_float_mode = loop.run, machine.flush_denormals, machine.set_float_mode
+def _enter(job: loop.Job, stretch: loop.Stretch, first_step: int, worker: int, workers: int) -> int:
+    usual_mode = workspace_word(memory.FLOAT_MODE)
+    usual_mode[0] = usual_mode[0] or float_mode()  # An error may have left it changed.
+    set_float_mode(usual_mode[0] | FLUSH_DENORMALS)
+    next_step = run(job, stretch, first_step, worker, workers)
+    set_float_mode(usual_mode[0])
+    usual_mode[0] = workspace_word(memory.KEPT_SPILL)[0] = 0
+    free_spills()
+    return next_step
+
+
+@functools.cache
+def _fingerprint_of_loop() -> Any:
+    return functions.fingerprint(_enter)
+
+
+def _build_once(key: Any, dtype: Any) -> None:
+    with _lock:
+        if key not in _entries:
+            _entries[key] = _build(key, dtype)
 
 
 def _build(key: Any, dtype: Any) -> Any:
@@ -59,16 +96,15 @@ def _build(key: Any, dtype: Any) -> Any:
     name = hashlib.sha256(repr((key, compiler, cache.platform())).encode()).hexdigest()[:32]
     result = cache.load(name)
     if result is None:
-        if os.isatty(2):
-            print("Compiling this kind of network (once, for a few seconds)...", file=sys.stderr)
+        print("Compiling this kind of network (once, for a few seconds)...", file=sys.stderr)
         translator = functions.Translator(dtype, name)
-        signature = (*(records.numba_type(form, translator) for form in key[:2]), *[numba.intp] * 2)
+        signature = (*(records.numba_type(form, translator) for form in key[:2]), *[numba.intp] * 3)
         try:
             entry = translator.rebuild(_enter, scalars=False)
-            result = numba.njit(signature, nogil=True, **pipeline.OPTIONS)(entry).overloads[
-                signature
-            ]
+            dispatcher = numba.njit(signature, nogil=True, **pipeline.OPTIONS)(entry)
+            result = dispatcher.overloads[signature]
         except Exception as error:  # Numba refuses users' code with many kinds of exception.
+            if os.environ.get("DBG"): raise
             return _reason(error)
         cache.save(name, result)
     return result.entry_point

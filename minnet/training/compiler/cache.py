@@ -19,12 +19,11 @@ from numba.core import compiler, registry, serialize
 from numba.core.runtime import rtsys
 
 from minnet.files import write_atomically
-from minnet.training.compiler.machine import has_small_kernels
 
 
 def platform() -> tuple[Any, ...]:
     processor = registry.cpu_target.target_context.codegen().magic_tuple()
-    return sys.version, numba.__version__, np.__version__, processor, has_small_kernels()
+    return sys.version, numba.__version__, np.__version__, processor
 
 
 def load(name: str) -> Any:

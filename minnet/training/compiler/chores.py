@@ -2,6 +2,7 @@
 
 import inspect
 import math
+import operator
 from collections.abc import Callable
 from types import FunctionType
 from typing import Any
@@ -14,11 +15,17 @@ from minnet.nn import arrays
 from minnet.nn.arrays import Array
 from minnet.nn.optimizers import Step
 from minnet.training import loop
-from minnet.training.compiler.machine import atomic_add, gemm, has_small_kernels, yield_core
-from minnet.training.compiler.pipeline import INLINE_OPTIONS
+from minnet.training.compiler.machine import atomic_add, atomic_read, free_spills, nanoseconds, workspace_word, yield_core
+from minnet.training.compiler import memory
+from minnet.training.compiler.products import multiply
+from minnet.training.compiler.rewrites import FUSIONS, OPERATORS, is_matrix
+from minnet.training.compiler.vectors import copy_row, fill_row
+from minnet.training.compiler.pipeline import INLINE_OPTIONS, INNER_OPTIONS
 
 _stand_ins: dict[int, Any] = {}
 f32 = np.float32
+SPINS = 200_000  # about a twentieth of a millisecond
+GRACE = 1_000_000  # nanoseconds that workers may lose in waiting, beyond a third of their time
 
 
 def stand_in(value: Any) -> Any:
@@ -79,50 +86,66 @@ def _update(optimizer: Any, w: Any, g: Any, memory: Any, step: Any, span: Any) -
 @_chooses(np.matmul)
 @_chooses(np.dot)
 def _dot(a: Any, b: Any, out: Any = None) -> Any:
-    """Straight to BLAS: Numba's own `dot` takes longer to check than a tiny product takes."""
-    if not all(m.ndim == 2 and m.layout != "A" and m.dtype == a.dtype for m in (a, b)):
+    if not (is_matrix(a, "CF") and is_matrix(b, "CF") and a.dtype == b.dtype):
         return (lambda a, b: np.dot(a, b)) if out is None else lambda a, b, out: np.dot(a, b, out)
     if out is None:
-        return lambda a, b: _dot(a, b, np.empty((a.shape[0], b.shape[1]), a.dtype))
-    # Up to a million multiplications, some BLAS kernels skip repacking the matrices, which saves
-    # up to a third. They need b stored by rows, so a small b is copied and a product is tiled.
-    tiled, flipped = has_small_kernels(), b.layout == "F"
+        return lambda a, b: _product(a, b, np.empty((len(a), b.shape[1]), a.dtype), 0)
+    return (lambda a, b, out: _product(a, b, out, 0)) if is_matrix(out) and out.dtype == a.dtype else None
 
-    def multiply(a: Array, b: Array, out: Array) -> Array:
-        if a.shape[1] != b.shape[0] or out.shape != (a.shape[0], b.shape[1]):
-            raise ValueError("the matrices' shapes do not match")
-        (height, depth), width = a.shape, b.shape[1]
-        if tiled and flipped and b.size <= 5000 and height >= 8:
-            copy = np.empty(b.shape, b.dtype)
-            for j in range(width):
-                for i in range(depth):
-                    copy[i, j] = b[i, j]
-            gemm(a, copy, out, (0, 0), out.shape)
-        elif (
-            tiled
-            and not flipped
-            and b.size * height > 1e6
-            and depth <= (512 if height > 128 else 1024)
-        ):
-            columns = min(width, 128 if depth <= 512 else 64)
-            rows = 1_000_000 // (depth * columns) // 6 * 6
-            for j in range(0, width, columns):
-                for i in range(0, height, rows):
-                    gemm(a, b, out, (i, j), (min(rows, height - i), min(columns, width - j)))
+
+@register_jitable(**INLINE_OPTIONS)
+def _product(a: Array, b: Array, out: Array, bias: int) -> Array:
+    if a.shape[1] != len(b) or out.shape != (len(a), b.shape[1]):
+        raise ValueError("the matrices' shapes do not match")
+    left = np.int64(a.ctypes.data), a.strides[0] // a.itemsize, a.strides[1] // a.itemsize
+    right = np.int64(b.ctypes.data), b.strides[0] // b.itemsize, b.strides[1] // b.itemsize
+    multiply(out, left, right, len(b), np.int64(bias))
+    return out
+
+
+@register_jitable(**INLINE_OPTIONS)
+def _product_and_row(a: Array, b: Array, row: Array) -> Array:
+    return _product(a, b, np.empty((len(a), len(row)), a.dtype), np.int64(row.ctypes.data))
+
+
+@register_jitable(**INNER_OPTIONS)
+def _broadcast(matrix: Array, rows: int, columns: int) -> Array:
+    if len(matrix) not in (1, rows) or matrix.shape[1] not in (1, columns):
+        raise ValueError("the matrices' shapes do not match")
+    out = np.empty((rows, columns), matrix.dtype)
+    step = matrix.shape[1] * matrix.itemsize if len(matrix) > 1 else 0
+    for i in range(rows):
+        places = matrix.ctypes.data + np.uint64(i * step), out.ctypes.data + np.uint64(i * columns * out.itemsize), columns
+        if matrix.shape[1] == 1:
+            fill_row(out, places)
         else:
-            gemm(a, b, out, (0, 0), out.shape)
+            copy_row(out, places)
+    return out
+
+
+def _on_matrices(operation: Any) -> Any:
+    def combine(a: Array, b: Array) -> Array:
+        shape = len(b) if len(a) == 1 else len(a), b.shape[1] if a.shape[1] == 1 else a.shape[1]
+        left = a if a.shape == shape else _broadcast(a, shape[0], shape[1])
+        right = b if b.shape == shape else _broadcast(b, shape[0], shape[1])
+        out = np.empty(shape, a.dtype)
+        for i in range(out.size):
+            out.flat[i] = operation(left.flat[i], right.flat[i])
         return out
 
-    return multiply if out.layout == "C" and out.dtype == a.dtype else None
+    return register_jitable(**INLINE_OPTIONS)(combine)
+
+
+for _operation in (operator.add, operator.sub, operator.mul, operator.truediv):
+    OPERATORS[_operation] = _on_matrices(_operation)
 
 
 @_replaces(arrays.take_rows)
 def _take_rows(matrix: Array, rows: Array, columns: int) -> Array:
     out = np.empty((len(rows), columns), matrix.dtype)
+    source, target = np.int64(matrix.ctypes.data), np.int64(out.ctypes.data)
     for i in range(len(rows)):
-        row = np.uintp(rows[i])
-        for j in range(columns):
-            out[i, j] = matrix[row, j]
+        copy_row(out, (source + rows[i] * matrix.strides[0], target + i * out.strides[0], columns))
     return out
 
 
@@ -150,13 +173,14 @@ def _times_row(matrix: Array, row: Array) -> Array:
     return out
 
 
+FUSIONS[_add_to_rows, _dot] = _product_and_row
+
+
 @_replaces(arrays.sum_rows)
 def _sum_rows(matrix: Array, out: Array) -> None:
-    for j in range(matrix.shape[1]):
-        out[j] = 0
-    for i in range(matrix.shape[0]):
-        for j in range(matrix.shape[1]):
-            out[j] += matrix[i, j]
+    one = np.ones(1, matrix.dtype)  # A row of ones times the matrix keeps the sums in registers.
+    right = np.int64(matrix.ctypes.data), matrix.shape[1], 1
+    multiply(out.reshape((1, len(out))), (np.int64(one.ctypes.data), 0, 0), right, len(matrix), 0)
 
 
 @_replaces(arrays.row_sum)
@@ -209,13 +233,45 @@ def _norm(vector: Array) -> float:
     return math.sqrt(total)
 
 
-@_replaces(loop.wait)
-def _wait(barrier: Array, workers: int) -> None:
-    # Waking a sleeping thread takes longer than many steps do, so workers spin.
-    if workers > 1:
-        everyone = (atomic_add(barrier, 0, 1) // workers + 1) * workers
-        while atomic_add(barrier, 0, 0) < everyone and atomic_add(barrier, 1, 0) == 0:
+@_replaces(loop.keep_memory)
+def _keep_memory() -> None:
+    workspace_word(memory.KEPT_TOP)[0] = workspace_word(memory.TOP)[0]
+    workspace_word(memory.KEPT_SPILL)[0] = workspace_word(memory.SPILL)[0]
+
+
+@_replaces(loop.reuse_memory)
+def _reuse_memory() -> None:
+    workspace_word(memory.TOP)[0] = workspace_word(memory.KEPT_TOP)[0]
+    free_spills()
+
+
+@_chooses(loop.wait)
+def _wait(barrier: Any, workers: Any) -> Any:
+    return lambda barrier, workers: workers > 1 and _meet(barrier, workers)
+
+
+@register_jitable(**INNER_OPTIONS)
+def _meet(barrier: Array, workers: int) -> bool:
+    """Waking a sleeping thread takes longer than many steps do, so workers spin."""
+    count = atomic_add(barrier, loop.ARRIVED, 1) + 1
+    released = 2 * ((count + workers - 1) // workers)  # Its lowest bit will carry the answer.
+    if count % workers == 0:
+        answer = released + (1 if barrier[loop.CROWDED] else 0)
+        atomic_add(barrier, loop.RELEASED, answer - barrier[loop.RELEASED])
+    spins, since = 0, 0
+    while atomic_read(barrier, loop.RELEASED) < released:
+        spins += 1
+        if spins > SPINS:
+            if atomic_read(barrier, loop.CANCELLED):
+                return True
+            since = since or nanoseconds()
             yield_core()
+    if since:
+        now = nanoseconds()
+        lost = atomic_add(barrier, loop.LOST, now - since) + now - since
+        if lost > GRACE + (now - barrier[loop.STARTED]) * (workers - 1) // 3:
+            barrier[loop.CROWDED] = 1
+    return atomic_read(barrier, loop.RELEASED) % 2 == 1
 
 
 # The C library's exp and tanh take one number at a time. These are plain arithmetic, so a loop

@@ -1,4 +1,4 @@
-"""The few things that need the processor's own instructions."""
+"""The few things that need the processor's own instructions, or the system's."""
 
 import platform
 import sys
@@ -9,51 +9,34 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from minnet.cores import blas_libraries
+from minnet.training.compiler.vectors import I32, I64, call
 
 _X86 = platform.machine().lower() in ("x86_64", "amd64")
-_I32 = ir.IntType(32)
-
-
-def has_small_kernels() -> bool:
-    """Whether BLAS has OpenBLAS's AVX-512 kernels for small matrices."""
-    names = {library.get("architecture") for library in blas_libraries(compiled=True).info()}
-    return names <= {"SkylakeX", "Cooperlake", "SapphireRapids"}
-
-
-def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
-    kind = ir.FunctionType(result, [argument.type for argument in arguments])
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
-
-
-def _load_float_mode(builder: Any, mode: Any) -> None:
-    if _X86:
-        _call(
-            builder, "llvm.x86.sse.ldmxcsr", ir.VoidType(), cgutils.alloca_once_value(builder, mode)
-        )
+_VOID = ir.VoidType()
+# Treats numbers below 1e-38 as zero. The optimizer's memory of a dead unit fades into that range,
+# where x86 is many times slower.
+FLUSH_DENORMALS = 0x8040
 
 
 @intrinsic
-def flush_denormals(typing: Any) -> Any:
-    """Treat numbers below 1e-38 as zero, and return the mode as it was.
-
-    The optimizer's memory of a dead unit fades into that range, where x86 is many times slower.
-    """
-
+def float_mode(typing: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        slot = cgutils.alloca_once_value(builder, _I32(0))
+        slot = cgutils.alloca_once_value(builder, I32(0))
         if _X86:
-            _call(builder, "llvm.x86.sse.stmxcsr", ir.VoidType(), slot)
-        mode = builder.load(slot)
-        _load_float_mode(builder, builder.or_(mode, _I32(0x8040)))
-        return mode
+            call(builder, "llvm.x86.sse.stmxcsr", _VOID, slot)
+        return builder.load(slot)
 
     return types.int32(), generate
 
 
 @intrinsic
 def set_float_mode(typing: Any, mode: Any) -> Any:
-    return types.void(mode), lambda _, builder, __, values: _load_float_mode(builder, values[0])
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        if _X86:
+            slot = cgutils.alloca_once_value(builder, arguments[0])
+            call(builder, "llvm.x86.sse.ldmxcsr", _VOID, slot)
+
+    return types.void(types.int32), generate
 
 
 @intrinsic
@@ -62,10 +45,32 @@ def atomic_add(typing: Any, array: Any, index: Any, amount: Any) -> Any:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         data = context.make_array(array)(context, builder, arguments[0]).data
-        place = builder.gep(data, [arguments[1]])
-        return builder.atomic_rmw("add", place, arguments[2], "seq_cst")
+        return builder.atomic_rmw("add", builder.gep(data, [arguments[1]]), arguments[2], "seq_cst")
 
     return types.int64(array, types.intp, types.int64), generate
+
+
+@intrinsic
+def atomic_read(typing: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        return builder.load_atomic(builder.gep(data, [arguments[1]]), "acquire", 8)
+
+    return types.int64(array, types.intp), generate
+
+
+@intrinsic
+def nanoseconds(typing: Any) -> Any:
+    """The clock of `time.time_ns`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        time = cgutils.alloca_once_value(builder, ir.Constant(ir.ArrayType(I64, 2), None))
+        name = "_timespec64_get" if sys.platform == "win32" else "timespec_get"
+        call(builder, name, I32, time, I32(1))
+        seconds, rest = cgutils.unpack_tuple(builder, builder.load(time), 2)
+        return builder.add(builder.mul(seconds, I64(10**9)), rest)
+
+    return types.int64(), generate
 
 
 @intrinsic
@@ -73,41 +78,24 @@ def yield_core(typing: Any) -> Any:
     """Let another thread have this core, if one is waiting for it."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        if sys.platform != "win32":
-            _call(builder, "sched_yield", _I32)
+        call(builder, "SwitchToThread" if sys.platform == "win32" else "sched_yield", I32)
 
     return types.void(), generate
 
 
 @intrinsic
-def gemm(typing: Any, a: Any, b: Any, out: Any, corner: Any, size: Any) -> Any:
-    """BLAS's matrix product, for one tile of out = a b. Either factor may be a `.T`."""
+def workspace_word(typing: Any, number: Any) -> Any:
+    """A pointer to one word of this thread's workspace."""
 
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return call(builder, "minnet_word", I64.as_pointer(), arguments[0])
+
+    return types.CPointer(types.int64)(types.int64), generate
+
+
+@intrinsic
+def free_spills(typing: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        byte, zero, one = ir.IntType(8), *(context.get_constant(types.intp, n) for n in (0, 1))
-        (row, column), (rows, columns) = (cgutils.unpack_tuple(builder, t) for t in arguments[3:])
+        call(builder, "minnet_free_spills", _VOID)
 
-        def matrix(i: int, *place: Any) -> tuple[Any, Any, Any, Any]:
-            """Whether it is transposed, the address of a place in it, its stride and its width."""
-            array = context.make_array(signature.args[i])(context, builder, arguments[i])
-            shape = cgutils.unpack_tuple(builder, array.shape)
-            flipped = signature.args[i].layout == "F"
-            stride = shape[not flipped]
-            offset = builder.add(builder.mul(place[flipped], stride), place[not flipped])
-            stride = builder.select(builder.icmp_signed("<", stride, one), one, stride)
-            return byte(ord("nt"[flipped])), builder.gep(array.data, [offset]), stride, shape[1]
-
-        def number(value: float) -> Any:
-            return cgutils.alloca_once_value(builder, context.get_constant(out.dtype, value))
-
-        flip_a, *left, depth = matrix(0, row, zero)
-        flip_b, *right, _ = matrix(1, zero, column)
-        _, *result, _ = matrix(2, row, column)
-        # BLAS stores columns where NumPy stores rows, so it is asked for outᵀ = bᵀ aᵀ.
-        head = byte(ord("s" if out.dtype.bitwidth == 32 else "d")), flip_b, flip_a
-        rest = columns, rows, depth, number(1), *right, *left, number(0), *result
-        values = [builder.bitcast(v, cgutils.voidptr_t) if v.type.is_pointer else v for v in rest]
-        _call(builder, "numba_xxgemm", _I32, *head, *values)
-
-    pair = types.UniTuple(types.intp, 2)
-    return types.void(a, b, out, pair, pair), generate
+    return types.void(), generate

@@ -4,63 +4,36 @@ import re
 from types import SimpleNamespace
 from typing import Any
 
-import numpy as np
 from llvmlite import binding
-from numba.core import codegen, compiler, ir, rewrites
+from numba.core import codegen, compiler, typed_passes
 
-# Numba counts references to arrays atomically, which takes half of a tiny network's step. Each
-# of our threads has counts of its own, so plain additions will do. And arrays that start on a
-# cache line multiply faster.
-_MEMORY = """
-declare void @NRT_MemInfo_call_dtor(ptr)
-declare ptr @NRT_MemInfo_alloc_aligned(i64, i32)
-
-define void @NRT_incref(ptr %count) noinline {
-  %untracked = icmp eq ptr %count, null
-  br i1 %untracked, label %done, label %add
-add:
-  %old = load i64, ptr %count
-  %new = add i64 %old, 1
-  store i64 %new, ptr %count
-  br label %done
-done:
-  ret void
-}
-
-define void @NRT_decref(ptr %count) noinline {
-  %untracked = icmp eq ptr %count, null
-  br i1 %untracked, label %done, label %subtract
-subtract:
-  %old = load i64, ptr %count
-  %new = sub i64 %old, 1
-  store i64 %new, ptr %count
-  %unused = icmp eq i64 %new, 0
-  br i1 %unused, label %free, label %done
-free:
-  call void @NRT_MemInfo_call_dtor(ptr %count)
-  br label %done
-done:
-  ret void
-}
-
-define noalias ptr @minnet_allocate(i64 %size, i32 %alignment) {
-  %array = call ptr @NRT_MemInfo_alloc_aligned(i64 %size, i32 64)
-  ret ptr %array
-}
-"""
+from minnet.training.compiler import memory
+from minnet.training.compiler.rewrites import UseChores
 
 
 class _Whole(codegen.JITCodeLibrary):
     """The outermost function, with everything that it calls."""
 
+    def add_llvm_module(self, module: Any) -> None:
+        # Python's arguments are the only objects whose references need counting.
+        if any(function.name.startswith("_ZN7cpython") for function in module.functions):
+            module.get_function("NRT_decref").name = "minnet_release_argument"
+        super().add_llvm_module(module)
+
     def _optimize_final_module(self) -> None:
-        self._final_module.get_function("NRT_MemInfo_alloc_aligned").name = "minnet_allocate"
-        self._final_module.link_in(binding.parse_assembly(_MEMORY))
-        for name in re.findall(r"define .*@(\w+)", _MEMORY):
-            self._final_module.get_function(name).linkage = "internal"  # ours alone
-        # Numba would make two rounds of passes. One gives code that is as fast.
-        passes, builder = self._codegen._module_pass_manager()
-        passes.run(self._final_module, builder)
+        module = self._final_module
+        module.link_in(binding.parse_assembly(memory.FUNCTIONS))
+        for function in module.functions:
+            if function.is_declaration and re.match("NRT_MemInfo_(alloc|new|varsize)", function.name):
+                raise TypeError(f"it needs more than numbers, arrays and lists ({function.name})")
+            if not function.is_declaration and re.match("NRT_|minnet_", function.name):
+                function.linkage = "internal"  # ours alone
+        # Numba would make two rounds of passes, and unroll. This gives code as fast, much sooner.
+        options = binding.create_pipeline_tuning_options()
+        options.speed_level, options.loop_vectorization = 3, True
+        options.loop_unrolling = False
+        builder = binding.create_pass_builder(self._codegen._tm, options)
+        builder.getModulePassManager().run(module, builder)
 
 
 class _Fragment(codegen.JITCodeLibrary):
@@ -84,28 +57,18 @@ class _Fragment(codegen.JITCodeLibrary):
         return SimpleNamespace(set_env=lambda *_: None)
 
 
-@rewrites.register_rewrite("before-inference")
-class _TypedConstants(rewrites.Rewrite):
-    """Numba fails on the typed constants of `Translator` in an array expression, unless named."""
-
-    def match(self, function: Any, block: Any, *_: Any) -> bool:
-        constants = (line for line in block.find_insts(ir.Assign) if type(line.value) is ir.Const)
-        self.block = block
-        self.lines = [line for line in constants if isinstance(line.value.value, np.floating)]
-        return bool(self.lines)
-
-    def apply(self) -> Any:
-        for line in self.lines:
-            line.value = ir.Global("constant", line.value.value, line.loc)
-        return self.block
-
-
 class _Compiler(compiler.Compiler):
     def compile_extra(self, function: Any) -> Any:
         kind = _Fragment if self.state.flags.no_cpython_wrapper else _Whole
         self.state.library = kind(self.state.targetctx.codegen(), function.__qualname__)
         self.state.library.enable_object_caching()
         return super().compile_extra(function)
+
+    def define_pipelines(self) -> list[Any]:
+        passes = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
+        passes.add_pass_after(UseChores, typed_passes.NopythonTypeInference)
+        passes.finalize()
+        return [passes]
 
 
 OPTIONS = {

@@ -192,7 +192,7 @@ def test_blas_is_held_to_one_thread_from_any_thread_and_then_released():
         return [lib["num_threads"] for lib in threadpool_info() if lib["user_api"] == "blas"]
 
     def inside():
-        with one_blas_thread(compiled=True):
+        with one_blas_thread():
             return threads()
 
     before = threads()
