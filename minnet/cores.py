@@ -1,18 +1,20 @@
 """Sharing work among this machine's cores, in ways that change no result."""
 
-import os
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
 
 
 def count_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Those that this process may use, within any container's quota."""
+    from joblib import cpu_count
+
+    return cpu_count()
 
 
 def result_of(future: Future[Result]) -> Result:
@@ -23,13 +25,19 @@ def result_of(future: Future[Result]) -> Result:
 
 
 def on_every_core(function: Callable[[int], None], starts: range) -> None:
-    """Call a function for each block of rows. A few blocks are not worth a thread."""
+    """Call a function for each chunk of rows. A few chunks are not worth a thread."""
     if len(starts) < 4:
         for start in starts:
             function(start)
         return
-    with one_blas_thread(), ThreadPoolExecutor(count_cores()) as pool:
+    with one_blas_thread(), thread_pool(count_cores()) as pool:
         list(pool.map(function, starts))
+
+
+def thread_pool(threads: int) -> ThreadPoolExecutor:
+    """For use inside `one_blas_thread`, whose limit some libraries keep for each thread apart."""
+    limit = partial(_libraries(per_thread=True).limit, limits=1)
+    return ThreadPoolExecutor(threads, initializer=limit)
 
 
 _lock = threading.Lock()
@@ -41,12 +49,14 @@ def one_blas_thread() -> Iterator[None]:
     """BLAS's threads would fight ours for the cores, and their number can change a result."""
     global _users
     with _controlling_blas():
-        _undo.enter_context(blas_libraries().limit(limits=1))
+        if not _users:
+            _undo.enter_context(_libraries(per_thread=False).limit(limits=1))
         _users += 1
     try:
-        yield
+        with _libraries(per_thread=True).limit(limits=1):
+            yield
     finally:
-        # The setting is global, so it is put back by whichever thread leaves last.
+        # A limit on the whole process is put back by whichever thread leaves last.
         with _controlling_blas():
             _users -= 1
             if not _users:
@@ -65,8 +75,14 @@ def _controlling_blas() -> Iterator[None]:
 
 
 @cache
-def blas_libraries() -> Any:
-    """The loaded BLAS libraries, which are slow to find."""
+def _libraries(per_thread: bool) -> Any:
+    """The loaded BLAS libraries, which are slow to find. MKL and OpenMP keep a limit per thread."""
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController().select(user_api="blas")
+    found = ThreadpoolController().select(user_api="blas")
+    paths = [
+        each["filepath"]
+        for each in found.info()
+        if per_thread == (each["internal_api"] == "mkl" or each.get("threading_layer") == "openmp")
+    ]
+    return found.select(filepath=paths)

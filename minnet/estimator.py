@@ -170,9 +170,9 @@ class MinnetEstimator(BaseEstimator):
         if hasattr(X, "columns") and all(isinstance(name, str) for name in X.columns):
             self.feature_names_in_ = np.array(X.columns, object)
 
-    def _cores(self) -> int:
-        jobs = self.get_params()["n_jobs"] or -1
-        return jobs if jobs > 0 else max(count_cores() + 1 + jobs, 1)
+    def _cores(self) -> int | None:
+        jobs = self.get_params()["n_jobs"]
+        return max(count_cores() + 1 + jobs, 1) if jobs and jobs < 0 else jobs
 
     def _config(self) -> Config:
         given = {

@@ -1,6 +1,6 @@
 """The tuned default beside scikit-learn's MLP and gradient boosting, on a folder of tables.
 
-    python scripts/benchmark_tables.py FOLDER [--splits 0] [--chart FILE] [--ablate] [--whole]
+    python scripts/benchmark_tables.py FOLDER [--splits 0] [--chart FILE] [--ablate] [--whole] [--avx2]
 
 Each table is a `.csv.gz` with its label in `target`. A split shuffles the rows by its seed, and
 takes a third (at most 5,000) to test on and the next 5,000 at most to train on. The score is the
@@ -15,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from benchmark_steps import hold_to_avx2
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.impute import SimpleImputer
@@ -118,7 +119,10 @@ def main():
     parser.add_argument("--chart", type=Path)
     parser.add_argument("--ablate", action="store_true", help="switch each ingredient off in turn")
     parser.add_argument("--whole", action="store_true", help="use all of adult and letter")
+    parser.add_argument("--avx2", action="store_true", help="hide AVX-512 from every library")
     options = parser.parse_args()
+    if options.avx2:
+        hold_to_avx2()
     warnings.simplefilter("ignore")
     if options.whole:
         for name, rows in WHOLE.items():

@@ -13,6 +13,12 @@ def pytest_configure(config):
     os.environ["MINNET_CACHE"] = str(config.rootpath / ".compiled_cache")
 
 
+@pytest.fixture(autouse=True)
+def quick_tests_do_not_compile(request, monkeypatch):
+    if not request.node.get_closest_marker("slow"):
+        monkeypatch.setattr("minnet.training.engines.LOAD_SECONDS", 1e9)
+
+
 @pytest.fixture
 def here(tmp_path, monkeypatch):
     """Work in an empty folder."""

@@ -46,6 +46,9 @@ class Program(click.Group):
             if error.filename is None:  # Python would try the stream again on exit, and complain.
                 sys.stdout = open(os.devnull, "w")  # noqa: SIM115
         note(f"Error: {message}")
+        compiler = sys.modules.get("minnet.training.compiler")
+        if status == 130 and compiler and compiler.is_compiling():
+            os._exit(status)  # A normal exit would wait for LLVM, which cannot be stopped.
         context.exit(status)
 
 

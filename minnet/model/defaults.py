@@ -56,15 +56,15 @@ def tuned(config: Config, size: Size) -> dict[str, Any]:
     """With no `hidden`: the recipe of docs/defaults.md, sized to the table."""
     rows, numbers, _ = size
     if rows < 8000:
-        units, bins, epochs = 128, 24, np.clip(100_000 / rows, 28, 100)
+        widths, bins, epochs = (64, 128), 16, np.clip(100_000 / rows, 28, 100)
     else:
-        units, bins, epochs = 256, 64, np.clip(1_200_000 / rows, 4, 30 + rows / 500)
+        widths, bins, epochs = (256, 256), 64, np.clip(1_200_000 / rows, 4, 30 + rows / 500)
     bins = max(min(bins, 7 * bins // max(numbers, 1)), 4) if numbers <= 100 else 0
     boost = config.model.effort**0.5
     is_watched = config.model.pilots != 0 or config.training.patience
     settings = PLAIN | {
         "data.validation": 0.2 if is_watched else 0.0,
-        "model.hidden": [{"units": units}, {"units": units}],
+        "model.hidden": [{"units": units} for units in widths],
         "model.output.init": "zeros",
         "model.members": min(max(round(6 * boost), 1), 100),
         "model.pilots": 2,
@@ -81,7 +81,7 @@ def tuned(config: Config, size: Size) -> dict[str, Any]:
         "training.patience": 0,
     }
     if config.training.optimizer in (None, "adamw"):
-        rate = round(float(np.clip(rows / 150_000, 0.012, 0.02)) * (128 / units) ** 0.5, 3)
+        rate = round(float(np.clip(rows / 150_000, 0.012, 0.02)) * (128 / widths[1]) ** 0.5, 3)
         settings["training.learning_rate"] = rate
         settings |= {"training.beta2": 0.95, "training.weight_decay": 0.07}
     return settings

@@ -29,7 +29,7 @@ class Conditions:
     progress: Callable[[float], None] = lambda done: None
     watch: Callable[[Snapshot], None] | None = None  # sees the last network after each epoch
     checkpoints: tuple[Path, str] | None = None  # their folder, and the job's hash
-    cores: int = field(default_factory=count_cores)
+    cores: int | None = None  # all, if None
     is_alone: bool = True  # False for one of many fits that run side by side
     stop: threading.Event = field(default_factory=threading.Event)
 
@@ -115,14 +115,13 @@ def train_together(trainees: Sequence[Trainee], conditions: Conditions) -> list[
         return Trained(member, trainer.finish())
 
     # On NumPy, threads would only queue for the interpreter.
-    if min(len(trainees), conditions.cores) == 1 or trainees[0].recipe.settings.engine == "numpy":
+    if len(trainees) == 1 or conditions.cores == 1 or trainees[0].recipe.settings.engine == "numpy":
         return [train(place) for place in range(len(trainees))]
-    with ThreadPoolExecutor(conditions.cores) as pool:
-        try:
-            return list(
-                map(result_of, [pool.submit(train, place) for place in range(len(trainees))])
-            )
-        except BaseException:
-            conditions.stop.set()
-            pool.shutdown(cancel_futures=True)
-            raise
+    pool = ThreadPoolExecutor(conditions.cores or count_cores())
+    try:
+        return list(map(result_of, [pool.submit(train, place) for place in range(len(trainees))]))
+    except BaseException:
+        conditions.stop.set()
+        raise
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)  # One that is compiling may be long.

@@ -1,6 +1,7 @@
 """A recipe: a config with nothing left open, for some rows. Nothing below it sees `Config`."""
 
 from dataclasses import dataclass, replace
+from operator import attrgetter
 from typing import Any, Self
 
 import numpy as np
@@ -17,6 +18,7 @@ from minnet.nn.network import Network
 from minnet.training.settings import DECLARED, Settings
 
 SCALE_PACE = 8.0
+HALLMARKS = ("model.scaling", "model.input_scale", "training.optimizer", "training.schedule")
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,7 @@ class Recipe:
     settings: Settings
     members: int
     pilots: int
-    is_tuned: bool  # It has the tuned default's layers, if only from a stored config.
+    is_tuned: bool  # It is the tuned default, or a stored config with that one's hallmarks.
     is_trusted: (
         bool  # It has that default's pace too, and so idles units and stops early on purpose.
     )
@@ -106,8 +108,9 @@ def resolve(config: Config, size: Size) -> Recipe:
         holdouts=0 if training.patience else model.pilots,
     )
     usual = tuned(filled, size)
-    widths = [{"units": layer.units} for layer in model.hidden]
-    is_tuned = model.input_scale and widths == usual["model.hidden"]
+    is_tuned = config.model.hidden is None or all(
+        attrgetter(key)(filled) == usual[key] for key in HALLMARKS
+    )
     usual_pace = usual.get("training.learning_rate"), usual["training.epochs"]
     is_trusted = is_tuned and (training.learning_rate, training.epochs) == usual_pace
     counts = model.members, model.pilots

@@ -3,22 +3,21 @@
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from minnet.cores import one_blas_thread
+from minnet.cores import count_cores, one_blas_thread, thread_pool
 from minnet.nn.network import Network
 from minnet.training import loop
 from minnet.training.settings import Settings
 
 NUMPY_SHARED_SIZE = 100_000  # parameters
 ALONE = 12  # times as long as was lost in waiting, before workers try again
-COMPILE_SECONDS = 6.0
-LOAD_SECONDS = 1.2  # to import Numba and load code that is already compiled, with a margin
+COMPILE_SECONDS = 5.0
+LOAD_SECONDS = 0.9  # to import Numba and load code that is already compiled, with a margin
 
 
 class Workload(NamedTuple):
@@ -64,7 +63,7 @@ def count_shards(network: Network, batch_size: int) -> int:
 class Engine:
     """Runs the stretches of one job, in order."""
 
-    def __init__(self, name: str, job: loop.Job, sample: loop.Stretch, cores: int) -> None:
+    def __init__(self, name: str, job: loop.Job, sample: loop.Stretch, cores: int | None) -> None:
         kernel, shards = None, len(job.gradients)
         if name == "compiled":
             from minnet.training import compiler
@@ -74,7 +73,8 @@ class Engine:
         self.kernel = kernel or partial(_run_on_numpy, job)
         # On NumPy, threads queue for the interpreter, unless most of the work is inside BLAS.
         is_shared = kernel or len(job.flat) > NUMPY_SHARED_SIZE
-        self.workers = min(shards, cores) if is_shared else 1
+        cores = (cores or count_cores()) if is_shared else 1
+        self.workers = min(shards, cores)
         # With a core to spare, one stretch can run while the last is scored and the next planned.
         self._alone_until = 0.0
         self.overlaps = bool(kernel) and self.workers < cores
@@ -82,8 +82,8 @@ class Engine:
     def __enter__(self) -> "Engine":
         self._exit = ExitStack()
         self._exit.enter_context(one_blas_thread())
-        self._helpers = self._exit.enter_context(ThreadPoolExecutor(self.workers))
-        self._ahead = self._exit.enter_context(ThreadPoolExecutor(1))
+        self._helpers = self._exit.enter_context(thread_pool(self.workers))
+        self._ahead = self._exit.enter_context(thread_pool(1))
         return self
 
     def __exit__(self, *_: object) -> None:

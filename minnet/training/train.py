@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from minnet.cores import count_cores
 from minnet.data.copies import find_copies
 from minnet.data.splits import hold_out
 from minnet.errors import InputError, warn
@@ -53,7 +52,7 @@ def train(
     saver = Checkpoint(Path(checkpoint), trainer) if checkpoint else None
 
     reason = ""
-    for snapshot in trainer.snapshots(count_cores() if parallel else 1, callback is not None):
+    for snapshot in trainer.snapshots(None if parallel else 1, callback is not None):
         progress(snapshot.history)
         if saver:
             saver.save_if_due(snapshot)

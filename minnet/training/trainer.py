@@ -55,7 +55,7 @@ class Trainer:
             self.validation_answers = Answers(network, validation)
             self.validation_answers.weigh(settings.class_weight, self.answers.classes)
 
-    def snapshots(self, cores: int, rest_every_epoch: bool = False) -> Iterator[Snapshot]:
+    def snapshots(self, cores: int | None, rest_every_epoch: bool = False) -> Iterator[Snapshot]:
         """Train, and yield every few milliseconds. To stop sooner, break. Then call `finish`."""
         network, settings, state = self.network, self.settings, self.state
         state.take_up(network, settings.patience)

@@ -5,6 +5,7 @@ import gzip
 import json
 import os
 import random
+import re
 import resource
 import signal
 import subprocess
@@ -45,6 +46,7 @@ def finish(command, status=0, **options):
     output, errors = process.communicate(timeout=120)
     assert process.returncode == status, errors
     assert "Traceback" not in errors
+    errors = re.sub("Compiling.*\n", "", errors)
     assert not status or errors.count("\n") == 1, errors
     return errors if status else output
 
@@ -175,3 +177,12 @@ def test_past_a_limit_the_refusal_needs_little_time_and_memory(here, command, co
     )
     one_thread = os.environ | {"OPENBLAS_NUM_THREADS": "1"}  # Each thread reserves memory.
     assert limit in finish([*MINNET, *command.split()], 2, preexec_fn=cap, env=one_thread)
+
+
+def test_ctrl_c_does_not_wait_for_the_compiler(orchard, here):
+    process = start([*MINNET, *TUNED], env=os.environ | {"MINNET_CACHE": str(here / "cache")})
+    assert process.stderr.readline().startswith("Compiling")
+    process.send_signal(signal.SIGINT)
+    assert process.wait(60) == 130
+    assert "interrupted" in process.stderr.read()
+    assert not (here / "cache").exists()  # It would be, had the compiler finished.

@@ -27,11 +27,15 @@ def recipe(*overrides, rows=1000, numbers=5, labels=("no", "yes")):
 
 @pytest.mark.parametrize(
     ("rows", "units", "batch", "rate", "epochs"),
-    [(300, 128, 64, 0.012, 100), (5000, 128, 112, 0.02, 28), (1_000_000, 256, 1024, 0.014, 4)],
+    [
+        (300, [64, 128], 64, 0.012, 100),
+        (5000, [64, 128], 112, 0.02, 28),
+        (1_000_000, [256, 256], 1024, 0.014, 4),
+    ],
 )
 def test_the_tuned_default_is_sized_as_the_manual_says(rows, units, batch, rate, epochs):
     tuned = recipe(rows=rows)
-    assert [layer.units for layer in tuned.design.layers] == [units, units, 1]
+    assert [layer.units for layer in tuned.design.layers] == [*units, 1]
     assert tuned.settings.optimizer == AdamW(rate, beta2=0.95, weight_decay=0.07)
     assert (tuned.settings.batch_size, tuned.settings.epochs) == (batch, epochs)
     assert (tuned.members, tuned.pilots, tuned.is_tuned, tuned.is_trusted) == (6, 2, True, True)

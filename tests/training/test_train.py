@@ -211,7 +211,9 @@ def test_six_epochs_equal_three_saved_and_three_more(tmp_path):
 @pytest.mark.parametrize("activator", [Tanh, ReLU, Sigmoid])
 def test_divergence_stops_at_once_and_says_why(activator):
     with pytest.raises(DivergenceError, match=r"epoch 1 .*learning rate"):
-        train(classifier(activator=activator), X, Y, optimizer=SGD(1e6), epochs=10**6)
+        train(
+            classifier(activator=activator), X, Y, optimizer=SGD(1e6), epochs=10**6, engine="numpy"
+        )
 
 
 def test_large_targets_are_not_mistaken_for_divergence():

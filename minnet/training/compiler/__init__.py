@@ -2,7 +2,7 @@
 
 records     lets compiled code hold parts (layers, activators...) and call their methods
 functions   prepares each Python function for the compiler, and fingerprints it
-chores      gives the array chores their loop versions
+stand_ins   swaps in `chores` for arrays, `numbers` for single numbers, and the `barrier`
 products    multiplies matrices, in `vectors`
 memory      is the workspace that takes the place of allocations
 machine     supplies what needs the processor's own instructions
@@ -12,7 +12,6 @@ cache       keeps compiled code on disk
 
 import functools
 import hashlib
-import os
 import sys
 import threading
 from collections.abc import Callable
@@ -22,12 +21,18 @@ from typing import Any
 
 import numba
 
+from minnet.cores import result_of
 from minnet.errors import warn
 from minnet.training import loop
 from minnet.training.compiler import cache, functions, memory, pipeline, records
-from minnet.training.compiler.machine import FLUSH_DENORMALS, float_mode, free_spills, set_float_mode, workspace_word
+from minnet.training.compiler.machine import (
+    FLUSH_DENORMALS,
+    float_mode,
+    free_spills,
+    set_float_mode,
+    workspace_word,
+)
 from minnet.training.loop import run
-from minnet.cores import result_of
 
 Kernel = Callable[[loop.Stretch, int, int, int], int]
 
@@ -104,7 +109,6 @@ def _build(key: Any, dtype: Any) -> Any:
             dispatcher = numba.njit(signature, nogil=True, **pipeline.OPTIONS)(entry)
             result = dispatcher.overloads[signature]
         except Exception as error:  # Numba refuses users' code with many kinds of exception.
-            if os.environ.get("DBG"): raise
             return _reason(error)
         cache.save(name, result)
     return result.entry_point

@@ -10,21 +10,21 @@ import numpy as np
 from numba import types
 from numba.extending import overload
 
-from minnet.training.compiler import chores
+from minnet.training.compiler import barrier, chores, numbers, stand_ins  # noqa: F401
 from minnet.training.compiler.pipeline import INNER_OPTIONS
 
 
 def _numpy(keep: Callable[[Any], bool]) -> ModuleType:
     """NumPy, with the functions that Numba would run slowly or in float64 swapped for our loops."""
     module = ModuleType("numpy")
-    vars(module).update({name: chores.stand_in(v) for name, v in vars(np).items() if keep(v)})
+    vars(module).update({name: stand_ins.stand_in(v) for name, v in vars(np).items() if keep(v)})
     return module
 
 
 _FOR_ARRAYS = _numpy(lambda value: True)
 # A formula that calls `np.sum` or the like is not one for single numbers, and must not compile.
 _FOR_NUMBERS = _numpy(
-    lambda v: isinstance(v, np.ufunc | type | float) or chores.stand_in(v) is not v
+    lambda v: isinstance(v, np.ufunc | type | float) or stand_ins.stand_in(v) is not v
 )
 
 
@@ -87,7 +87,7 @@ class Translator:
         def choose(*arguments: Any, **_: Any) -> FunctionType:
             arrays = [isinstance(argument, types.Array) for argument in arguments]
             if formula is not function and any(arrays):
-                return chores.over_elements(self.compilable(formula), arrays)
+                return stand_ins.over_elements(self.compilable(formula), arrays)
             floats = any(isinstance(argument, types.Float) for argument in arguments)
             return self.rebuild(formula, scalars=floats and not any(arrays))
 
@@ -110,8 +110,8 @@ class Translator:
         def translate(value: Any) -> Any:
             if value is np:
                 return _FOR_NUMBERS if scalars else _FOR_ARRAYS
-            if chores.stand_in(value) is not value:
-                return chores.stand_in(value)
+            if stand_ins.stand_in(value) is not value:
+                return stand_ins.stand_in(value)
             return self.compilable(value) if isinstance(value, FunctionType) else number(value)
 
         code, scope = function.__code__, function.__globals__

@@ -1,7 +1,7 @@
 """A workspace for each thread, so that a step neither allocates nor counts references.
 
 All that a step makes is dead when it ends. So an allocation only moves a mark along the workspace,
-and the next step moves it back. What does not fit spills to the heap, until the workspace has grown.
+and the next step moves it back. What does not fit spills to the heap, until the workspace grows.
 """
 
 import ctypes
@@ -154,7 +154,9 @@ def workspace() -> np.ndarray:
     """This thread's words, made ready for a call. Its room doubles if the last call spilled."""
     words = getattr(_threads, "words", None)
     if words is None or words[SPILLED]:
-        _threads.words = words = np.empty(FIRST_BYTES // 8 if words is None else 2 * len(words), np.int64)
+        _threads.words = words = np.empty(
+            FIRST_BYTES // 8 if words is None else 2 * len(words), np.int64
+        )
         words[: MARGIN // 8] = 0
         words[END] = words.ctypes.data + words.nbytes - MARGIN
         _python.PyThread_tss_set(_key, ctypes.c_void_p(words.ctypes.data))

@@ -11,7 +11,13 @@ from minnet.training.compiler import memory
 from minnet.training.compiler.rewrites import UseChores
 
 
-class _Whole(codegen.JITCodeLibrary):
+class _Library(codegen.JITCodeLibrary):
+    def _optimize_functions(self, module: Any) -> None:
+        """One round over the whole program, at the end, does as well as one for each function."""
+        module.data_layout = self._codegen._data_layout
+
+
+class _Whole(_Library):
     """The outermost function, with everything that it calls."""
 
     def add_llvm_module(self, module: Any) -> None:
@@ -20,11 +26,27 @@ class _Whole(codegen.JITCodeLibrary):
             module.get_function("NRT_decref").name = "minnet_release_argument"
         super().add_llvm_module(module)
 
+    def finalize(self) -> None:
+        """Link each function in once, after all that call it: one that is not called is dropped."""
+        callees_first: dict[Any, None] = {}
+
+        def visit(library: Any) -> None:
+            if library not in callees_first:
+                for callee in library._linking_libraries if isinstance(library, _Library) else ():
+                    visit(callee)
+                callees_first[library] = None
+
+        visit(self)
+        self._linking_libraries = list(reversed(callees_first))[1:]
+        super().finalize()
+
     def _optimize_final_module(self) -> None:
         module = self._final_module
         module.link_in(binding.parse_assembly(memory.FUNCTIONS))
         for function in module.functions:
-            if function.is_declaration and re.match("NRT_MemInfo_(alloc|new|varsize)", function.name):
+            if function.is_declaration and re.match(
+                "NRT_MemInfo_(alloc|new|varsize)", function.name
+            ):
                 raise TypeError(f"it needs more than numbers, arrays and lists ({function.name})")
             if not function.is_declaration and re.match("NRT_|minnet_", function.name):
                 function.linkage = "internal"  # ours alone
@@ -36,17 +58,14 @@ class _Whole(codegen.JITCodeLibrary):
         builder.getModulePassManager().run(module, builder)
 
 
-class _Fragment(codegen.JITCodeLibrary):
+class _Fragment(_Library):
     """A function that only other compiled code calls.
 
-    Numba would optimise it and make machine code, and do both again inside each caller.
+    Numba would link it, optimise it and make machine code, and all again inside each caller.
     Leaving that to the outermost function cuts the wait to a third.
     """
 
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
+    def finalize(self) -> None:
         self._finalized = True
 
     def get_pointer_to_function(self, name: str) -> int:

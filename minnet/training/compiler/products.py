@@ -5,7 +5,8 @@ stays in registers while it sums over the depth. A last vector that would stick 
 over its neighbour, and so computes some numbers twice.
 """
 
-from typing import Any
+from itertools import product
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba.core import cgutils
@@ -21,7 +22,7 @@ BLOCK_BYTES = 400_000  # of the left factor, which then stays in the second-leve
 NEAR_BYTES = 24_000  # A right factor this small stays in the first-level cache as it is.
 
 
-@register_jitable(**INNER_OPTIONS)
+@register_jitable(**INNER_OPTIONS, forceinline=False)
 def multiply(
     out: Array, a: tuple[int, int, int], b: tuple[int, int, int], depth: int, bias: int
 ) -> None:
@@ -34,34 +35,38 @@ def multiply(
     b_start, b_down, b_across = b
     is_far = depth * width * size > NEAR_BYTES and height > 3 * TILE_ROWS
     is_packed = b_across != 1 or width < lanes or is_far
-    packed = np.int64(np.empty((depth + 4) * TILE_VECTORS * lanes * is_packed, out.dtype).ctypes.data)
+    spare = np.empty((depth + 4 if is_packed else 0, TILE_VECTORS * lanes), out.dtype)
+    packed: Any = np.int64(spare.ctypes.data)
     block = max(BLOCK_BYTES // (depth * size + 1), 16 * TILE_ROWS)
 
     for top in range(0, height, block):
-        rows = min(block, height - top)
+        rows, left_factor = min(block, height - top), (a[0] + top * a[1] * size, a[1], a[2])
         for left in range(0, width, TILE_VECTORS * lanes):
             columns = min(TILE_VECTORS * lanes, width - left)
             vectors = (columns + lanes - 1) // lanes
             last = columns - lanes if width >= lanes else 0  # where the last vector starts
-            panel = b_start + left * b_across * size, b_down, last
+            right_factor = b_start + left * b_across * size, b_down, last
             if is_packed:
                 for vector in range(vectors):
-                    start = last if vector == vectors - 1 else vector * lanes
-                    source = panel[0] + start * b_across * size
-                    target = packed + vector * VECTOR_BYTES
+                    column = left + (last if vector == vectors - 1 else vector * lanes)
+                    source = b_start + column * b_across * size
+                    target = packed + vector * VECTOR_BYTES, vectors * lanes, depth, width
                     if b_across == 1:
-                        _pack(out, (source, b_down, target, vectors * lanes, depth, width))
+                        _pack(out, (source, b_down, *target))
                     else:
-                        _pack_flipped(out, (source, b_across, target, vectors * lanes, depth, width))
-                panel = packed, vectors * lanes, (vectors - 1) * lanes
-            factors = (a[0] + top * a[1] * size, a[1], a[2], panel[0], panel[1], panel[2], depth)
+                        _pack_flipped(out, (source, b_across, *target))
+                right_factor = packed, vectors * lanes, (vectors - 1) * lanes
             corner = np.int64(out.ctypes.data) + (top * width + left) * size
-            extra = (bias + left * size, width if bias else 0)
-            _panel(out, factors + extra + (corner, rows, width, vectors, last))
+            # Even a load that is wholly masked is slow from an address that does not exist.
+            biases = (bias + left * size, width) if bias else (corner, 0)
+            rest = last, depth, *biases, corner, rows, width
+            _panel(out, (*left_factor, *right_factor, *rest, vectors))
 
 
 @kernel
-def _pack(v: Vectors, source: Any, down: Any, target: Any, step: Any, depth: Any, width: Any) -> None:
+def _pack(
+    v: Vectors, source: Any, down: Any, target: Any, step: Any, depth: Any, width: Any
+) -> None:
     """Copy a column one vector wide, so that it lies together and on cache lines."""
     mask = v.first(width)
     with v.loop(depth) as k:
@@ -76,7 +81,7 @@ def _pack_flipped(
     """The same from a transposed matrix, by squares that the processor turns in four shuffles."""
     build, side = v.builder, 128 // v.bits
     last = build.sub(width, I64(1))
-    lanes = (build.select(build.icmp_signed("<", I64(j), last), I64(j), last) for j in range(v.lanes))
+    lanes = (build.select(v.is_less(j, last), I64(j), last) for j in range(v.lanes))
     columns = [v.at(source, build.mul(j, across)) for j in lanes]
 
     def zipped(first: Any, second: Any, half: int) -> Any:
@@ -101,64 +106,74 @@ def _pack_flipped(
     whole = build.and_(depth, I64(-side))
     with v.loop(whole, side) as k:
         turn(k, None)
-    with build.if_then(build.icmp_signed("<", whole, depth)):
+    with build.if_then(v.is_less(whole, depth)):
         turn(whole, v.first(build.sub(depth, whole), side))
+
+
+class Panel(NamedTuple):
+    """Addresses, and steps in numbers."""
+
+    a: Any
+    a_down: Any
+    a_across: Any
+    b: Any
+    b_down: Any
+    b_last: Any  # where the last vector starts in b...
+    last: Any  # ...and in the result and the bias
+    depth: Any
+    bias: Any
+    biases: Any  # 0 if there is no bias
+    out: Any
+    rows: Any
+    width: Any
+    vectors: Any
 
 
 @kernel
 def _panel(v: Vectors, *arguments: Any) -> None:
     """Every tile of one panel. There is a loop for each height and width that a tile can have."""
-    a, a_down, a_across, b, b_down, b_last, depth, bias, biases, out, rows, width, vectors, last = (
-        arguments
-    )
-    build = v.builder
-    kind = v.load(v.at(b), v.first(I64(0))).type
+    build, panel = v.builder, Panel(*arguments)
+    next_top = cgutils.alloca_once_value(build, I64(0))
+    with v.loop(panel.rows, TILE_ROWS):
+        top = build.load(next_top)
+        rest = build.sub(panel.rows, top)
+        # The last two tiles share their rows, since a low one leaves the processor waiting on sums.
+        half = build.select(v.is_less(TILE_ROWS, rest), build.lshr(rest, I64(1)), rest)
+        height = build.select(v.is_less(rest, 2 * TILE_ROWS), half, I64(TILE_ROWS))
+        done = build.append_basic_block()
+        cases = build.switch(build.add(build.mul(height, I64(TILE_VECTORS)), panel.vectors), done)
+        for rows, vectors in product(range(1, TILE_ROWS + 1), range(1, TILE_VECTORS + 1)):
+            build.position_at_end(build.append_basic_block())
+            cases.add_case(I64(rows * TILE_VECTORS + vectors), build.block)
+            _tile(v, panel, [build.add(top, I64(i)) for i in range(rows)], vectors)
+            build.branch(done)
+        build.position_at_end(done)
+        build.store(build.add(top, height), next_top)
 
-    def tile(top: Any, height: int, count: int) -> None:
-        starts = [j * v.lanes for j in range(count - 1)]
-        first = [v.load(v.at(bias, start), v.first(biases)) for start in [*starts, last]]
-        sums = [[cgutils.alloca_once(build, kind) for _ in first] for _ in range(height)]
-        for row in sums:
-            for total, value in zip(row, first, strict=True):
-                build.store(value, total)
-        lefts = [v.at(a, build.mul(build.add(top, I64(i)), a_down)) for i in range(height)]
-        with v.loop(depth) as k:
-            rights = [v.load(v.at(b, build.mul(k, b_down), start)) for start in [*starts, b_last]]
-            for left, row in zip(lefts, sums, strict=True):
-                number = v.splat(build.load(v.at(left, build.mul(k, a_across))))
-                for right, total in zip(rights, row, strict=True):
-                    build.store(v.multiply_add(number, right, build.load(total)), total)
-        for i, row in enumerate(sums):
-            below = build.sub(rows, build.add(top, I64(i)))
-            corner = v.at(out, build.mul(build.add(top, I64(i)), width))
-            for start, total in zip([*starts, last], row, strict=True):
-                put(build.load(total), v.at(corner, start), build.mul(below, width), count)
 
-    def put(vector: Any, pointer: Any, room: Any, count: int) -> None:
-        """Masked stores are slow, so a row narrower than a vector runs on into the next if it can."""
-        if count > 1:
-            return v.store(vector, pointer)
-        with build.if_else(build.icmp_signed(">=", room, I64(v.lanes))) as (roomy, tight):
-            with roomy:
-                v.store(vector, pointer)
-            with tight:
-                v.store(vector, pointer, v.first(width))
+def _tile(v: Vectors, panel: Panel, rows: list[Any], vectors: int) -> None:
+    build, starts = v.builder, [j * v.lanes for j in range(vectors - 1)]
+    biases = [v.load(v.at(panel.bias, j), v.first(panel.biases)) for j in [*starts, panel.last]]
+    sums = [[cgutils.alloca_once_value(build, bias) for bias in biases] for _ in rows]
+    lefts = [v.at(panel.a, build.mul(row, panel.a_down)) for row in rows]
+    with v.loop(panel.depth) as k:
+        right_row = v.at(panel.b, build.mul(k, panel.b_down))
+        rights = [v.load(v.at(right_row, j)) for j in [*starts, panel.b_last]]
+        for left, totals in zip(lefts, sums, strict=True):
+            number = v.splat(build.load(v.at(left, build.mul(k, panel.a_across))))
+            for right, total in zip(rights, totals, strict=True):
+                build.store(v.multiply_add(number, right, build.load(total)), total)
 
-    # Heights are as equal as can be, since a low tile leaves the processor waiting on its sums.
-    tiles = build.udiv(build.add(rows, I64(TILE_ROWS - 1)), I64(TILE_ROWS))
-    top = cgutils.alloca_once_value(build, I64(0))
-    with v.loop(tiles) as done:
-        start = build.load(top)
-        rest = build.sub(rows, start)
-        is_near_end = build.icmp_signed("<", rest, I64(2 * TILE_ROWS - 1))
-        halved = build.select(build.icmp_signed(">", rest, I64(TILE_ROWS)), build.lshr(rest, I64(1)), rest)
-        height = build.select(is_near_end, halved, I64(TILE_ROWS))
-        end = build.append_basic_block()
-        choice = build.switch(build.add(build.mul(height, I64(TILE_VECTORS)), vectors), end)
-        for rows_here, count in np.ndindex(TILE_ROWS, TILE_VECTORS):
-            choice.add_case(I64((rows_here + 1) * TILE_VECTORS + count + 1), case := build.append_basic_block())
-            build.position_at_end(case)
-            tile(start, rows_here + 1, count + 1)
-            build.branch(end)
-        build.position_at_end(end)
-        build.store(build.add(start, height), top)
+    for row, totals in zip(rows, sums, strict=True):
+        for j, total in zip([*starts, panel.last], totals, strict=True):
+            place = v.at(panel.out, build.mul(row, panel.width), j)
+            if vectors > 1:
+                v.store(build.load(total), place)
+                continue
+            # Masked stores are slow, so a row narrower than a vector runs on into the rows below.
+            room = build.mul(build.sub(panel.rows, row), panel.width)
+            with build.if_else(v.is_less(room, v.lanes)) as (tight, roomy):
+                with tight:
+                    v.store(build.load(total), place, v.first(panel.width))
+                with roomy:
+                    v.store(build.load(total), place)

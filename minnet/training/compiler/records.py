@@ -13,12 +13,13 @@ from numba.extending import models, overload_method, register_model
 
 from minnet.nn.layers import Layer
 from minnet.nn.part import Part
-from minnet.training.compiler.chores import define
 from minnet.training.compiler.functions import Translator, fingerprint, names
 from minnet.training.compiler.pipeline import INLINE_OPTIONS
+from minnet.training.compiler.stand_ins import define
 
 # What the training loop calls on parts. Whatever these mention is taken along too.
 ENTRY_METHODS = ("forward", "backward", "gradients", "delta", "update")
+_own_fingerprint = cache(fingerprint)
 _serial = itertools.count()
 
 
@@ -105,12 +106,19 @@ def _survey(kind: type) -> tuple[tuple[Method, ...], list[str]]:
     for name in reached:
         function = getattr(kind, name, None)
         if isinstance(function, FunctionType):
-            methods.append(Method(name, function, fingerprint(function)))
+            methods.append(Method(name, function, _fingerprint(function)))
             code = getattr(function, "formula", function).__code__
             reached += [other for other in names(code) if other not in reached]
         elif not name.startswith("__"):
             others.append(name)
     return tuple(methods), others
+
+
+def _fingerprint(function: FunctionType) -> Any:
+    """A user's formula may read a global that has changed since the last call. Ours do not."""
+    return (_own_fingerprint if function.__module__.startswith("minnet.") else fingerprint)(
+        function
+    )
 
 
 def _unite(parts: list[tuple[Form, Any]]) -> tuple[Form, list[Any]]:

@@ -24,7 +24,9 @@ class UseChores(compiler_machinery.FunctionPass):
     def run_pass(self, state: Any) -> bool:
         for block in state.func_ir.blocks.values():
             made: dict[str, Any] = {}
-            for line in [line for line in block.find_insts(ir.Assign) if type(line.value) is ir.Expr]:
+            for line in [
+                line for line in block.find_insts(ir.Assign) if type(line.value) is ir.Expr
+            ]:
                 expression = made[line.target.name] = line.value
                 if expression.op == "binop" and expression.fn in OPERATORS:
                     sides = [expression.lhs, expression.rhs]
@@ -44,7 +46,9 @@ def _fuse(state: Any, block: Any, line: Any, inner: Any) -> None:
     outer = line.value
     if inner is None or inner.op != "call" or not outer.args[0].is_temp:
         return
-    functions = (getattr(state.typemap[each.func.name], "typing_key", None) for each in (outer, inner))
+    functions = (
+        getattr(state.typemap[each.func.name], "typing_key", None) for each in (outer, inner)
+    )
     fused = FUSIONS.get(tuple(functions))  # type: ignore[arg-type]
     if fused and _call_instead(state, block, line, fused, [*inner.args, *outer.args[1:]]):
         block.body = [each for each in block.body if getattr(each, "value", None) is not inner]

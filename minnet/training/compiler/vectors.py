@@ -33,6 +33,9 @@ class Vectors:
             address = self.builder.gep(address, [I64(offset) if type(offset) is int else offset])
         return address
 
+    def is_less(self, *sides: Any) -> Any:
+        return self.builder.icmp_signed("<", *(I64(n) if type(n) is int else n for n in sides))
+
     def first(self, count: Any, lanes: int = 0) -> Any:
         """A mask of the first `count` lanes."""
         lanes = lanes or self.lanes
@@ -96,9 +99,10 @@ def kernel(write: Callable[..., None]) -> Any:
 
 @kernel
 def copy_row(v: Vectors, source: Any, target: Any, count: Any) -> None:
-    with v.loop(count, v.lanes) as i:
-        mask = v.first(v.builder.sub(count, i))
-        v.store(v.load(v.at(source, i), mask), v.at(target, i))
+    whole = v.builder.and_(count, I64(-v.lanes))
+    with v.loop(whole, v.lanes) as i:
+        v.store(v.load(v.at(source, i)), v.at(target, i))
+    v.store(v.load(v.at(source, whole), v.first(v.builder.sub(count, whole))), v.at(target, whole))
 
 
 @kernel

@@ -32,7 +32,7 @@ from minnet import (
     train,
 )
 from minnet.cores import one_blas_thread
-from minnet.training import engines
+from minnet.training import engines, loop
 from minnet.training.compiler.functions import fingerprint
 
 pytestmark = pytest.mark.slow
@@ -204,11 +204,20 @@ def test_blas_is_held_to_one_thread_from_any_thread_and_then_released():
 def test_fast_exp_and_tanh_are_accurate_to_a_few_bits():
     import numba
 
-    from minnet.training.compiler.chores import stand_in
+    from minnet.training.compiler import memory, pipeline
+    from minnet.training.compiler.stand_ins import stand_in
 
     exp, expm1, tanh = map(stand_in, (np.exp, np.expm1, np.tanh))
     z = np.float32([*np.linspace(-85, 85, 20001), *np.geomspace(1e-20, 1, 99), np.nan])
-    results = numba.njit(lambda z: (exp(z), expm1(z), tanh(z)))(z)
+
+    @numba.njit(**pipeline.OPTIONS)
+    def fill(z, results):
+        first, second, third = exp(z), expm1(z), tanh(z)
+        for i in range(len(z)):
+            results[0, i], results[1, i], results[2, i] = first[i], second[i], third[i]
+
+    memory.workspace()
+    fill(z, results := np.empty((3, len(z)), np.float32))
     for result, exact in zip(results, (np.exp, np.expm1, np.tanh), strict=True):
         np.testing.assert_allclose(result, exact(z.astype(float)), rtol=5e-7)
 
@@ -257,3 +266,20 @@ def test_the_cache_is_reused_but_survives_edits_damage_and_a_bad_folder(tmp_path
     assert entry.read_bytes() != damaged
     run(2)
     run(2, cache=tmp_path / "formula.py" / "not a folder")
+
+
+def test_workers_that_are_crowded_out_leave_the_rest_to_one_with_the_same_result(monkeypatch):
+    calm, crowded = Network(5, WIDE), Network(5, WIDE)
+    train(calm, X, Y, engine="compiled", batch_size=50, epochs=4)
+    together, stops = engines.Engine._run_together, []
+
+    def crowd(engine, stretch):
+        stretch.barrier[loop.CROWDED] = 1
+        stops.append(together(engine, stretch))
+        return stops[-1]
+
+    monkeypatch.setattr(engines.Engine, "_run_together", crowd)
+    monkeypatch.setattr(engines, "count_cores", lambda: 2)
+    train(crowded, X, Y, engine="compiled", batch_size=50, epochs=4)
+    assert set(stops) == {1}
+    np.testing.assert_array_equal(crowded.flat, calm.flat)

@@ -10,11 +10,11 @@ import numpy as np
 import pytest
 
 from minnet import SGD, Dense, Layer, Network, Softmax, Tanh, train
-from minnet.training.compiler import chores, memory, pipeline
+from minnet.training.compiler import chores, memory, pipeline, stand_ins
 
 pytestmark = pytest.mark.slow
 FENCE = 40  # numbers on each side of a result, which must stay as they are
-dot, fused = chores.stand_in(np.dot), chores._product_and_row
+dot, fused = stand_ins.stand_in(np.dot), chores._product_and_row
 
 
 def products(a, b, a_flipped, b_flipped, bias, outs):
