@@ -1,6 +1,6 @@
 """Microseconds per training step: minnet's `train` beside scikit-learn, PyTorch and JAX.
 
-    python scripts/benchmark_steps.py [CASE ...] [--avx2] [--draw 0] [--rounds 5] [--json FILE]
+    python scripts/benchmark_steps.py [CASE ...] [--avx2] [--draw 1] [--rounds 5] [--json FILE]
 
 Every trainer gets the same float32 network, batch, optimizer and shuffled rows. Each runs in its
 own process, on one core and on all, in interleaved rounds after an untimed warm-up. The best
@@ -255,7 +255,7 @@ def best_sgemm():
     return max(rates), f"{blas['internal_api']} {blas['version']} {blas.get('architecture', '')}"
 
 
-def compare(names, rounds=5, trainers=tuple(TRAINERS), draw=0):
+def compare(names, rounds=5, trainers=tuple(TRAINERS), draw=1):
     cores = sorted(os.sched_getaffinity(0))
     pools = []
     for allowed in ({cores[0]}, set(cores)):
@@ -302,7 +302,7 @@ if __name__ == "__main__":
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--trainers", nargs="+", default=tuple(TRAINERS))
     parser.add_argument("--avx2", action="store_true", help="hold every library to AVX2")
-    parser.add_argument("--draw", type=int, default=0)
+    parser.add_argument("--draw", type=int, default=1)
     parser.add_argument("--json", type=Path)
     arguments = parser.parse_args()
     if arguments.avx2:

@@ -1,6 +1,7 @@
 """The tuned default beside scikit-learn's MLP and gradient boosting, on a folder of tables.
 
-    python scripts/benchmark_tables.py FOLDER [--splits 0] [--chart FILE] [--ablate] [--whole] [--avx2]
+    python scripts/benchmark_tables.py FOLDER [--splits 0] [--chart FILE] [--ablate]
+                                              [--whole] [--avx2]
 
 Each table is a `.csv.gz` with its label in `target`. A split shuffles the rows by its seed, and
 takes a third (at most 5,000) to test on and the next 5,000 at most to train on. The score is the

@@ -1,8 +1,11 @@
 """A cross-validation or a sweep: from a config to a folder of tables and figures."""
 
 import json
+import sys
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -64,8 +67,10 @@ def run_sweep(config: Config, name: str = "sweep", **options: Any) -> Results:
         if best["score"] is None:
             raise DivergenceError(f"every trial failed; in the first, {best['error']}")
         write_atomically(folder / "trials.csv", _trials_csv(trials, sweep.metric))
-        test = _test_winner(folder, plan.trials[best["trial"] - 1], config.seed)
-        _draw_sweep(folder, trials, outcomes, sweep.metric)
+        with ThreadPoolExecutor(1) as pool:
+            drawing = pool.submit(_draw_sweep, folder, trials, outcomes, sweep.metric)
+            test = _test_winner(folder, plan.trials[best["trial"] - 1], config.seed)
+            drawing.result()
         return {"metric": sweep.metric, "best": best, "test": test, "trials": trials}
 
     return conduct(config, plan, write, name, **options)
@@ -128,10 +133,19 @@ def _gather(
                 file.flush()
                 done[outcome["place"]] = outcome
                 progress(len(done) / fits)
-                import_module(
-                    "minnet.runs.report.experiments"
-                )  # slow, so best done while others train
+                _load_plotting()
     return [[done[trial, fold] for fold in folds] for trial in trials]
+
+
+@cache
+def _load_plotting() -> None:
+    """This is slow, so it is best done while others train. They need the interpreter often."""
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(5e-5)
+    try:
+        import_module("minnet.runs.report.experiments")
+    finally:
+        sys.setswitchinterval(usual)
 
 
 def _test_winner(folder: Path, winner: Trial, seed: int) -> Results | None:
