@@ -22,7 +22,13 @@ from .nn.activators import (
     Tanh as Tanh,
 )
 from .nn.layers import Dense as Dense, Dropout as Dropout, Layer as Layer, Scale as Scale
-from .nn.losses import CrossEntropy as CrossEntropy, Loss as Loss, SquaredError as SquaredError
+from .nn.losses import (
+    AbsoluteError as AbsoluteError,
+    CrossEntropy as CrossEntropy,
+    Huber as Huber,
+    Loss as Loss,
+    SquaredError as SquaredError,
+)
 from .nn.network import Network as Network
 from .nn.optimizers import (
     OPTIMIZERS as OPTIMIZERS,

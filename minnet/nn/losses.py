@@ -1,5 +1,7 @@
 """Losses: how wrong each row's output is, and the delta that starts the backward pass."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from minnet.nn.activators import Activator
@@ -38,6 +40,38 @@ class SquaredError(Loss):
     def slope(self, a: Array, y: Array) -> Array:
         # dL/da = a - y
         return a - y
+
+
+class AbsoluteError(Loss):
+    """A wild target pulls no harder than a near one, so the network learns the median."""
+
+    def value(self, a: Array, y: Array) -> Array:
+        # L = |a - y|
+        return np.abs(a - y)
+
+    def slope(self, a: Array, y: Array) -> Array:
+        # dL/da = 1 above the target and -1 below it; 0 on the kink
+        return np.sign(a - y)
+
+
+@dataclass(repr=False)
+class Huber(Loss):
+    """Squared error near the target, and a straight line beyond the threshold."""
+
+    threshold: float = 1.0
+
+    def __post_init__(self) -> None:
+        self.require(0 < self.threshold < np.inf, "the threshold must be a number above 0")
+
+    def value(self, a: Array, y: Array) -> Array:
+        # L = (a - y)² / 2 up to the threshold t, and t (|a - y| - t / 2) beyond it
+        miss = np.abs(a - y)
+        beyond = self.threshold * (miss - self.threshold / 2)
+        return np.where(miss <= self.threshold, miss**2 / 2, beyond)
+
+    def slope(self, a: Array, y: Array) -> Array:
+        # dL/da = a - y, held between -t and t
+        return np.clip(a - y, -self.threshold, self.threshold)
 
 
 class CrossEntropy(Loss):

@@ -6,8 +6,10 @@ import pytest
 
 from minnet import (
     ACTIVATORS,
+    AbsoluteError,
     Dense,
     Dropout,
+    Huber,
     Identity,
     InputError,
     Network,
@@ -53,6 +55,12 @@ def test_random_stacks_of_layers(seed):
     net.flat[:] = rng.normal(size=net.flat.size)
     y = rng.dirichlet(np.ones(3), 4)
     assert_matches_central_differences(net, rng.normal(size=(4, 3)), y, noise=seed + 1)
+
+
+@pytest.mark.parametrize("loss", [AbsoluteError(), Huber(0.7)], ids=repr)
+def test_losses_that_resist_outliers(loss):
+    net = Network(3, [Dense(4, Tanh()), Dense(3)], loss=loss, dtype="float64")
+    assert_matches_central_differences(net, *np.random.default_rng(0).normal(size=(2, 9, 3)))
 
 
 def passthrough(dtype="float32"):

@@ -69,6 +69,11 @@ def test_each_optimizers_formula(optimizer):
     assert_sums_are_right(minnet.explain(network, [1, 2], 0, optimizer=optimizer, digits=15))
 
 
+def test_absolute_errors_formula():
+    network = Network(2, [Dense(2, Tanh()), Dense(2)], loss=minnet.AbsoluteError())
+    assert_sums_are_right(minnet.explain(network, [1, 2], [3.0, -4.0], digits=15))
+
+
 @pytest.mark.parametrize("optimizer", ["sgd", "adamw"])
 def test_the_step_is_the_one_that_training_takes(optimizer):
     settings = {"optimizer": optimizer, "l2": 0.1, "clip": 0.5, "label_smoothing": 0.1}

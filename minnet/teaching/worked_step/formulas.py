@@ -1,7 +1,7 @@
 """How the formulas of `minnet.nn` are written down. Nothing here is evaluated."""
 
 from minnet.nn.activators import ELU, GELU, Identity, LeakyReLU, ReLU, Sigmoid, SiLU, Tanh
-from minnet.nn.losses import BinaryCrossEntropy, CrossEntropy, SquaredError
+from minnet.nn.losses import AbsoluteError, BinaryCrossEntropy, CrossEntropy, SquaredError
 from minnet.nn.optimizers import SGD, Adam, AdamW, RMSProp
 
 VALUES: dict[type, str] = {
@@ -24,9 +24,11 @@ SLOPES: dict[type, str] = {
 }
 LOSSES: dict[type, str] = {
     SquaredError: "({a} − {y})²/2",
+    AbsoluteError: "abs({a} − {y})",
     CrossEntropy: "−{y}·ln({a})",
     BinaryCrossEntropy: "−{y}·ln({a}) − (1 − {y})·ln(1 − {a})",
 }
+LOSS_SLOPES: dict[type, str] = {SquaredError: "{a} − {y}", AbsoluteError: "sign({a} − {y})"}
 _ADAM = (
     "{g}/(sqrt({g}²) + {epsilon})",
     "Adam keeps running means of the gradient g and of g². On a first step these are g and g² "

@@ -8,7 +8,7 @@ import numpy as np
 
 from minnet.nn.activators import Activator, Identity, Softmax
 from minnet.nn.layers import Dense, Dropout, Scale
-from minnet.nn.losses import CrossEntropy, SquaredError
+from minnet.nn.losses import CrossEntropy
 from minnet.teaching.subjects import size
 from minnet.teaching.worked_step import formulas
 from minnet.teaching.worked_step.writer import Named, Writer, settings_of, term
@@ -85,7 +85,7 @@ def backward(w: Writer, i: int) -> Items:
         yield from (w.line(delta[j], f"{a[j]} − {w.y[j]}", a.shape) for j in w.shown[n])
     elif last:
         da = Named(f"∂L/∂a{n}", kind.gradient(trace.xs[n], trace.y))
-        slope = "{a} − {y}" if type(kind) is SquaredError else "loss′({a}, {y})"
+        slope = formulas.LOSS_SLOPES.get(type(kind), "loss′({a}, {y})")
         yield Line(da.symbol, slope.format(a=a.symbol, y="y"), shape=size(a.shape))
         yield from (w.line(da[j], slope.format(a=a[j], y=w.y[j]), a.shape) for j in w.shown[n])
         yield from _activator(w, i, da)

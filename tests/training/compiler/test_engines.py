@@ -12,12 +12,14 @@ from threadpoolctl import threadpool_info
 from minnet import (
     ACTIVATORS,
     SGD,
+    AbsoluteError,
     Activator,
     Adam,
     AdamW,
     Dense,
     DivergenceError,
     Dropout,
+    Huber,
     Layer,
     Loss,
     MinnetWarning,
@@ -128,6 +130,8 @@ def test_every_activator_with_dropout_weights_and_a_short_last_batch(dtype):
         (Adam(0.01), None, Dense(3, Softmax())),
         (AdamW(0.01), None, Dense(1, Sigmoid())),
         (RMSProp(0.01), "squared_error", Dense(3, Softmax())),
+        (SGD(0.01), AbsoluteError(), Dense(3)),
+        (SGD(0.01), Huber(0.3), Dense(3)),
     ],
 )
 def test_every_optimizer_and_loss(optimizer, loss, output):
