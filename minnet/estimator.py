@@ -239,10 +239,8 @@ def _steady(config: Config, size: Size) -> Recipe:
     """For a stream of rows, which has no end to lay a schedule over, and none to hold out."""
     recipe = resolve(with_settings(config, {"data.validation": 0.0, "model.pilots": 0}), size)
     optimizer = recipe.settings.optimizer
-    if not isinstance(
-        recipe.settings.schedule, Constant
-    ):  # Its rate is a peak, too high to stay at.
-        optimizer.learning_rate /= 10
+    if not isinstance(recipe.settings.schedule, Constant):
+        optimizer.learning_rate /= 10  # A schedule's rate is a peak, too high to stay at.
     return recipe.with_training(schedule=Constant())
 
 

@@ -2,7 +2,6 @@
 
 from dataclasses import asdict, fields
 from functools import cache
-from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -71,10 +70,11 @@ def _rebuild(header: dict[str, Any], arrays: Arrays) -> Model:
         arrays["encoder.mean"],
     )
     target, members = _unpack(header["target"], "target", arrays), []
-    edges = list(accumulate((block.width for block in encoder.blocks), initial=0))
+    edges = {0, *(place.stop for place in encoder.places)}
     for n, described in enumerate(header["networks"]):
-        blocks = encoder.blocks[: edges.index(described["inputs"])]
-        members.append(Member(_unpack_network(described, n, arrays), blocks))
+        if described["inputs"] not in edges:
+            raise ValueError("its networks do not match its blocks")
+        members.append(Member(_unpack_network(described, n, arrays)))
     model = Model(encoder, target, tuple(members), header["config"])
     # Any mismatch between the pieces shows in a prediction.
     if model.predictions(Table.blank(encoder.columns)).shape != (1, target.width):

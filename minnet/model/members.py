@@ -69,7 +69,7 @@ class Trainee(NamedTuple):
         if self.recipe.preparation.components and self.number % 2:
             blocks = tuple(block for block in blocks if not isinstance(block, Components))
             design = replace(design, input_l1=design.input_l1 / 4)
-        return Member(design.build(sum(block.width for block in blocks), self.seed), blocks)
+        return Member(design.build(sum(block.width for block in blocks), self.seed))
 
     def trainer(
         self, network: Network, state: TrainingState | None = None, is_alone: bool = True

@@ -8,7 +8,6 @@ import numpy as np
 
 from minnet.cores import on_every_core
 from minnet.data.dataset import Dataset
-from minnet.data.encoding.blocks import Block
 from minnet.data.encoding.encoder import Encoder
 from minnet.data.reading.frames import from_memory
 from minnet.data.table import Table
@@ -23,8 +22,9 @@ PIECE_CELLS = 1 << 20
 
 
 class Member(NamedTuple):
+    """A network that reads the encoder's leading blocks, or all of them."""
+
     network: Network
-    blocks: tuple[Block, ...]  # those that it reads, which lead the encoder's
 
     def inputs(self, x: Array) -> Array:
         return x[:, : self.network.inputs]

@@ -70,9 +70,7 @@ class Recipe:
     members: int
     pilots: int
     is_tuned: bool  # It is the tuned default, or a stored config with that one's hallmarks.
-    is_trusted: (
-        bool  # It has that default's pace too, and so idles units and stops early on purpose.
-    )
+    is_trusted: bool  # It has that default's pace too, so idle units and early ends are meant.
     record: dict[str, Any]  # the config that gives this recipe, with every default filled in
 
     @property

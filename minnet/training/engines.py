@@ -75,8 +75,8 @@ class Engine:
         is_shared = kernel or len(job.flat) > NUMPY_SHARED_SIZE
         cores = (cores or count_cores()) if is_shared else 1
         self.workers = min(shards, cores)
-        # With a core to spare, one stretch can run while the last is scored and the next planned.
         self._alone_until = 0.0
+        # With a core to spare, one stretch can run while the last is scored and the next planned.
         self.overlaps = bool(kernel) and self.workers < cores
 
     def __enter__(self) -> "Engine":

@@ -38,7 +38,7 @@ class Drift:
             low, high = np.nan_to_num(lowest) - margin, np.nan_to_num(highest) + margin
         is_far_from_zero = lowest > typical / 10
         low = np.where(is_far_from_zero, np.maximum(low, lowest / FACTOR), low)
-        shares = {name: float(blank.mean()) for name, blank in _blanks(table).items()}
+        shares = {name: float(blank.mean()) for name, blank in _blanks(table, values).items()}
         return cls(low, high, typical, {name: share for name, share in shares.items() if share})
 
     def warn_of_changes(self, table: Table) -> None:
@@ -48,14 +48,14 @@ class Drift:
         numbers = _values(table)
         is_usual = ((numbers >= self.low) & (numbers <= self.high)).all()  # No NaN is.
         if not is_usual or rows >= ENOUGH_ROWS:
-            self._warn_of_sizes(table)
+            self._warn_of_sizes(table, numbers)
         if not is_usual or table.texts:
-            for name, blank in _blanks(table).items():
+            for name, blank in _blanks(table, numbers).items():
                 if blank.all() and self.blank_shares.get(name, 0) ** rows < UNLIKELY:
                     warn(f"column {name!r} is blank in all of these rows, unlike in training")
 
-    def _warn_of_sizes(self, table: Table) -> None:
-        numbers, names = _values(table), _names(table)
+    def _warn_of_sizes(self, table: Table, numbers: Array) -> None:
+        names = _names(table)
         is_far = (numbers < self.low) | (numbers > self.high)
         count = table.numbers.shape[1]
         is_far[:, :count] &= table.numbers != 0
@@ -86,9 +86,9 @@ def _typical(numbers: Array) -> Array:
     return sizes[middle, np.arange(sizes.shape[1])]
 
 
-def _blanks(table: Table) -> dict[str, Array]:
+def _blanks(table: Table, values: Array) -> dict[str, Array]:
     """Which rows are blank, for each column in which some are."""
-    values, names = _values(table), _names(table)
+    names = _names(table)
     blanks = {names[k]: np.isnan(values[:, k]) for k in np.flatnonzero(np.isnan(values.min(0)))}
     for name in table.names("category"):
         blanks[name] = table.texts[name].codes < 0

@@ -83,9 +83,14 @@ def _is_header(cells: list[str], below: list[list[str]], wanted: Wanted) -> bool
     return words > values if words or values else not (recurring or expects_none)
 
 
+def _is_lone(cells: list[str]) -> bool:
+    """Whether the first cell is filled, and no other."""
+    return filled(cells) == filled(cells[:1]) == 1
+
+
 def _is_remark(cells: list[str]) -> bool:
     """Whether a line holds a comment or a sentence, and nothing else."""
-    return filled(cells) == filled(cells[:1]) == 1 and bool(REMARK.match(trim(cells[0])))
+    return _is_lone(cells) and bool(REMARK.match(trim(cells[0])))
 
 
 def _may_be_row(cells: list[str]) -> bool:
@@ -172,8 +177,7 @@ class Layout:
         return [fold(cell) for cell in cells[: self.width]] == self.header
 
     def _is_title(self, cells: list[str]) -> bool:
-        is_lone = filled(cells) == filled(cells[:1]) == 1
-        return self.width > 1 and is_lone and not _is_value(cells[0])
+        return self.width > 1 and _is_lone(cells) and not _is_value(cells[0])
 
     def _why_no_row(self, cells: list[str]) -> str:
         if not trim("".join(cells)):

@@ -63,9 +63,8 @@ class RawTable:
     @cached_property
     def _places(self) -> dict[str, int]:
         folded = {fold(name): place for place, name in reversed(list(enumerate(self.names)))}
-        if all(
-            name.isdecimal() for name in self.names
-        ):  # pandas numbers an array's columns from 0.
+        # pandas numbers an array's columns from 0.
+        if all(name.isdecimal() for name in self.names):
             folded |= {f"col{int(name) + 1}": place for place, name in enumerate(self.names)}
         return folded | {name: place for place, name in enumerate(self.names)}
 
