@@ -5,7 +5,7 @@ from .errors import (
     InputError as InputError,
     MinnetWarning as MinnetWarning,
 )
-from .estimator import MinnetClassifier as MinnetClassifier
+from .estimator import MinnetClassifier as MinnetClassifier, MinnetRegressor as MinnetRegressor
 from .model.file import load as load
 from .model.model import Model as Model
 from .nn.activators import (

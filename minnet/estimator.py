@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags, check_random_state, column_or_1d
 from sklearn.utils.validation import check_is_fitted
 
@@ -18,15 +18,19 @@ from minnet.cores import count_cores
 from minnet.data.dataset import Dataset
 from minnet.data.reading.frames import from_memory
 from minnet.data.reading.labels import read_labels
+from minnet.data.reading.targets import Wish, target_from_memory
 from minnet.data.table import Column
-from minnet.data.targets import Target
+from minnet.data.targets import Amounts, Flags, Target, Task
+from minnet.data.targets.amounts import LEVEL
 from minnet.data.weights import check_weights
 from minnet.errors import InputError, warn
 from minnet.model.defaults import Size
 from minnet.model.file import save
 from minnet.model.fit import encode, fit, prepare
-from minnet.model.members import Conditions, Prepared, Trainee
+from minnet.model.intervals import with_intervals
+from minnet.model.members import Conditions, Prepared, Trainee, estimate
 from minnet.model.model import Model
+from minnet.model.pilots import HeldOut
 from minnet.model.recipe import Recipe, resolve
 from minnet.nn.arrays import Array
 from minnet.nn.network import Network
@@ -34,7 +38,7 @@ from minnet.nn.schedules import Constant
 from minnet.training.history import History
 from minnet.training.state import TrainingState
 
-FILE_ONLY_KEYS = ("source", "target", "test", "group", "time", "weight", "x")
+FILE_ONLY_KEYS = ("source", "target", "task", "test", "group", "time", "weight", "x")
 
 
 class MinnetEstimator(BaseEstimator):
@@ -77,10 +81,10 @@ class MinnetEstimator(BaseEstimator):
         self, X: Any, y: Any, sample_weight: Any = None, *, X_val: Any = None, y_val: Any = None
     ) -> Self:
         config, validation = self._config(), None
-        data = _dataset(config, X, y, sample_weight)
+        data = _dataset(config, X, y, sample_weight, self._task(y))
         data.target.check(data.y)
         if X_val is not None or y_val is not None:
-            validation = _dataset(config, X_val, y_val, None, data.table.columns)
+            validation = _dataset(config, X_val, y_val, None, data.target, data.table.columns)
             validation = validation.matched(data.target, "y_val", only_usable=True)
             if config.data.validation:
                 warn("validation has no effect: X_val and y_val are the validation rows")
@@ -112,10 +116,18 @@ class MinnetEstimator(BaseEstimator):
     def n_iter_(self) -> int:
         return len(self.loss_curve_)
 
-    def _one_epoch(self, X: Any, y: Any, weights: Any, target: Target) -> Self:
+    def _task(self, y: Any) -> Task:
+        raise NotImplementedError
+
+    def _one_epoch(self, X: Any, y: Any, weights: Any, target: Target | None = None) -> Self:
         """For `partial_fit`: at a constant rate, with the encoding of the first call."""
         config, is_first = self._config(), not hasattr(self, "model_")
-        data = _dataset(config, X, y, weights, None if is_first else self.model_.encoder.columns)
+        if is_first:
+            data = _dataset(config, X, y, weights, self._task(y))
+            target = target or data.target
+        else:
+            target = self.model_.target
+            data = _dataset(config, X, y, weights, target, self.model_.encoder.columns)
         y, is_known = target.match(data.target, data.y, "y")
         if not is_known.all():
             raise InputError(
@@ -126,7 +138,8 @@ class MinnetEstimator(BaseEstimator):
             warn_of_idle([config])
             recipe = _steady(config, Size.of(data))
             prepared = prepare(recipe, data)
-            members = tuple(Trainee(recipe, prepared, n).build() for n in range(recipe.members))
+            numbered = enumerate(recipe.in_turn())
+            members = tuple(Trainee(own, prepared, n).build() for n, own in numbered)
             model = Model(prepared.encoder, prepared.target, members, recipe.shareable_record)
             self._keep(X, model, [], config, Size.of(data))
         self._follow(config)
@@ -135,6 +148,8 @@ class MinnetEstimator(BaseEstimator):
         model.encoder.warn_of_changes(data.table)
         rows = encode(data, model.encoder, model.target, model.networks[0].dtype.name)
         prepared = Prepared(model.encoder, model.target, rows, None)
+        # Until the networks have trained on them, these rows are held out.
+        unseen = None if is_first else HeldOut(rows, estimate(model.members, rows, model.target))
         for n, (network, state) in enumerate(zip(model.networks, self._states, strict=True)):
             one_more = recipe.with_training(epochs=state.history.epochs + 1)
             trainer = Trainee(one_more, prepared, n).trainer(network, state)
@@ -142,6 +157,8 @@ class MinnetEstimator(BaseEstimator):
                 pass
             trainer.finish()
         self.histories_ = [state.history for state in self._states]
+        if isinstance(model.target, Amounts):
+            self.model_ = with_intervals(replace(model, gauge=None), recipe, prepared, unseen)
         return self
 
     def _follow(self, config: Config) -> None:
@@ -209,14 +226,18 @@ class MinnetClassifier(ClassifierMixin, MinnetEstimator):
 
     Parameters mean what the config's settings of the same name do, and None leaves one to its
     default. `settings` takes any other by its dotted key, as in `{"training.momentum": 0.9}`.
+    A `y` with several columns of 0 and 1 holds flags, each of which gets its own probability.
     """
 
     @property
     def classes_(self) -> Array:
-        return self._model().classes
+        model = self._model()
+        return np.arange(model.target.width) if isinstance(model.target, Flags) else model.classes
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """One epoch over these rows, at a constant rate. The first call fixes the encoding."""
+        if self._task(y) == "multilabel":
+            return self._one_epoch(X, y, sample_weight)
         given: Any = None if classes is None else read_labels(classes)[0]
         if not hasattr(self, "model_"):
             if given is None:
@@ -226,13 +247,42 @@ class MinnetClassifier(ClassifierMixin, MinnetEstimator):
             raise InputError(
                 f"classes={classes} is not the same as before: {self.classes_.tolist()}"
             )
-        return self._one_epoch(X, y, sample_weight, self.model_.target)
+        return self._one_epoch(X, y, sample_weight)
 
     def predict_proba(self, X: Any) -> Array:
         return self._model().predict_proba(X)
 
     def predict_log_proba(self, X: Any) -> Array:
         return np.log(self.predict_proba(X).clip(1e-300))
+
+    def _task(self, y: Any) -> Task:
+        shape = y.shape if hasattr(y, "shape") else np.asarray(y, object).shape
+        return "multilabel" if len(shape) == 2 and shape[1] > 1 else "classification"
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
+        return tags
+
+
+class MinnetRegressor(RegressorMixin, MinnetEstimator):
+    """Predicts one column of amounts or several. Its parameters are those of `MinnetClassifier`."""
+
+    def predict_interval(self, X: Any, level: float = LEVEL) -> Array:
+        """Ends that hold this share of the true amounts: (rows, 2), or (rows, amounts, 2)."""
+        return self._model().predict_interval(X, level)
+
+    def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """One epoch over these rows, at a constant rate. The first call fixes the encoding."""
+        return self._one_epoch(X, y, sample_weight)
+
+    def _task(self, y: Any) -> Task:
+        return "regression"
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
 
 
 def _steady(config: Config, size: Size) -> Recipe:
@@ -252,10 +302,17 @@ def _plain(value: Any) -> Any:
 
 
 def _dataset(
-    config: Config, X: Any, y: Any, weights: Any, columns: tuple[Column, ...] | None = None
+    config: Config,
+    X: Any,
+    y: Any,
+    weights: Any,
+    wish: Wish,
+    columns: tuple[Column, ...] | None = None,
 ) -> Dataset:
     table = from_memory(X, columns, **{key: getattr(config.data, key) for key in CELL_KEYS})
-    target, y = read_labels(column_or_1d(y, warn=True) if np.asarray(y).ndim == 2 else y)
+    if getattr(wish, "task", wish) == "classification" and np.asarray(y).ndim == 2:
+        y = column_or_1d(y, warn=True)
+    target, y = target_from_memory(y, wish)
     if len(y) != len(table):
         raise InputError(f"X and y have inconsistent numbers of samples: {len(table)} and {len(y)}")
     return Dataset(table, target, y, weights=check_weights(weights, len(table)))

@@ -17,6 +17,7 @@ from minnet.data.numerals import BOUNDS
 from minnet.data.reading.cells import numeric_markers
 from minnet.data.reading.frames import from_memory
 from minnet.data.table import Column
+from minnet.data.targets.amounts import LEVEL, Amounts
 from minnet.errors import InputError, MinnetWarning, warn
 from minnet.files import write_atomically
 from minnet.model.model import Model
@@ -71,15 +72,20 @@ ACTIVATORS: dict[type, Callable[[Graph, str, Any], str]] = {
 }
 
 
-def export_onnx(model: Model, path: str | Path) -> float:
+def export_onnx(model: Model, path: str | Path, level: float = LEVEL) -> float:
     """Write the graph, once onnxruntime agrees with minnet on it. Returns the largest difference.
 
-    docs/model-format.md describes the inputs.
+    docs/model-format.md describes the inputs. `level` is that of an amount's interval.
     """
-    content = _build(model).SerializeToString()
+    content = _build(model, level).SerializeToString()
     feeds = _trial_rows(model.encoder)
     session = onnxruntime.InferenceSession(content, providers=["CPUExecutionProvider"])
-    difference = float(np.abs(session.run(None, feeds)[0] - _own_answer(model, feeds)).max())
+    predictions, target = _own_answer(model, feeds), model.target
+    expected, sizes = [predictions], 1.0
+    if isinstance(target, Amounts):
+        expected = [np.hsplit(predictions, 2)[0], *target.interval(predictions, level)]
+        sizes = target.scale + np.abs(expected - target.centre).max(0)
+    difference = float(np.abs((np.array(session.run(None, feeds)) - expected) / sizes).max())
     if not difference <= TOLERANCE:
         raise InputError(f"onnxruntime differs from minnet by {difference:.1e} on this model")
     write_atomically(Path(path), content)
@@ -95,14 +101,19 @@ def _used(encoder: Encoder) -> list[Column]:
     return [column for column in encoder.columns if column.kind != "ignored"]
 
 
-def _build(model: Model) -> Any:
+def _build(model: Model, level: float) -> Any:
     columns = _used(model.encoder)
     names = [column.name for column in columns]
     op = Graph(names)
     x = _encode(op, model.encoder)
-    model.target.to_onnx(op, [(_forward(op, each, x), each.outputs) for each in model.networks])
-    output, metadata = model.target.onnx_names()
-    output = op.nodes[-1].output[0] = f"minnet_{output}" if output in names else output
+    target = model.target
+    answer = target.to_onnx(op, [(_forward(op, each, x), each.outputs) for each in model.networks])
+    results, width, metadata = {"probabilities": answer}, target.width, target.metadata()
+    if isinstance(target, Amounts):
+        logs = model.gauge and _forward(op, model.gauge.network, x)
+        low, high = target.interval_in_onnx(op, answer, logs, level)
+        results, width = {"prediction": answer, "low": low, "high": high}, len(target.names)
+        metadata["level"] = level
 
     value = helper.make_tensor_value_info
     inputs = [
@@ -114,7 +125,11 @@ def _build(model: Model) -> Any:
         )
         for column in sorted(columns, key=lambda column: column.has_text)
     ]
-    outputs = [value(output, TensorProto.DOUBLE, ["rows", model.target.width])]
+    outputs = []
+    for name, result in results.items():
+        op("Identity", result)
+        op.nodes[-1].output[0] = f"minnet_{name}" if name in names else name
+        outputs.append(value(op.nodes[-1].output[0], TensorProto.DOUBLE, ["rows", width]))
     graph = helper.make_graph(op.nodes, "minnet", inputs, outputs, op.constants)
     opsets = [helper.make_opsetid("", 20)]
     built = helper.make_model(graph, opset_imports=opsets, ir_version=9, producer_name="minnet")

@@ -12,7 +12,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import minnet
-from minnet import InputError, MinnetClassifier
+from minnet import InputError, MinnetClassifier, MinnetRegressor
 
 X, Y = load_iris(return_X_y=True)
 WEIGHTS_ARE_NOT_REPEATS = {
@@ -27,7 +27,12 @@ def quick(**options):
 
 @pytest.mark.filterwarnings("ignore::minnet.MinnetWarning")
 @parametrize_with_checks(
-    [MinnetClassifier(effort=0.1, engine="numpy"), quick()],
+    [
+        MinnetClassifier(effort=0.1, engine="numpy"),
+        quick(),
+        MinnetRegressor(effort=0.1, engine="numpy"),
+        MinnetRegressor(16, epochs=40, learning_rate=0.02),
+    ],
     expected_failed_checks=lambda _: WEIGHTS_ARE_NOT_REPEATS,
 )
 @pytest.mark.slow

@@ -13,6 +13,7 @@ from minnet.cli.terminal import progress_bar, say, say_json, table
 SHARED = (
     options.source_argument,
     options.target_option,
+    options.task_option,
     options.set_option,
     click.option("--folds", type=click.IntRange(2), metavar="K", help="Sets sweep.folds."),
     click.option("--repeats", type=click.IntRange(1), metavar="N", help="Sets sweep.repeats."),
@@ -32,8 +33,8 @@ def _experiment(function: Callable[..., None]) -> click.Command:
 
 def _run(study: Callable[..., Any], kind: str, overrides: tuple[str, ...], **given: Any) -> Any:
     counts = [f"sweep.{key}={n}" for key in ("folds", "repeats") if (n := given.pop(key))]
-    source, target = given.pop("source"), given.pop("target")
-    config, name = options.read_config(source, target, [*overrides, *counts])
+    source, target, task = map(given.pop, ("source", "target", "task"))
+    config, name = options.read_config(source, target, [*overrides, *counts], task)
     with progress_bar("Training") as progress:
         return study(config, name if kind in name else f"{name}-{kind}", progress=progress, **given)
 
@@ -44,13 +45,14 @@ def cv(as_json: bool, **given: Any) -> None:
 
     CONFIG is a YAML file, the name of a shipped example, or a table with --target.
     """
+    from minnet.data.targets.metrics import show
     from minnet.runs.experiments.studies import cross_validate
 
     results = _run(cross_validate, "cv", **given)
     if as_json:
         return say_json(results)
     lines = [
-        (name, *(f"{x:.4f}" for x in (m["mean"], m["std"], min(m["folds"]), max(m["folds"]))))
+        (name, *(show(name, x, 4) for x in (m["mean"], m["std"], min(m["folds"]), max(m["folds"]))))
         for name, m in results["metrics"].items()
     ]
     say(f"On {results['folds']} folds of {results['rows']:,} training rows:")
@@ -61,6 +63,7 @@ def cv(as_json: bool, **given: Any) -> None:
 @_experiment
 def sweep(as_json: bool, **given: Any) -> None:
     """Rank the settings in a config's sweep section, all on the same folds."""
+    from minnet.data.targets.metrics import show
     from minnet.runs.experiments.search import spell
     from minnet.runs.experiments.studies import run_sweep
 
@@ -72,8 +75,13 @@ def sweep(as_json: bool, **given: Any) -> None:
     for place, trial in enumerate(trials, 1):
         figures = ["-", "-", ""]
         if trial["score"] is not None:
-            gap = f"{trial['difference']:+.4f} ± {trial['margin']:.4f}" if place > 1 else ""
-            figures = [f"{trial['score']:.4f}", f"{trial['metrics'][metric]['std']:.4f}", gap]
+            gap = (
+                f"{show(metric, trial['difference'], 4, '+')} ± {show(metric, trial['margin'], 4)}"
+            )
+            figures = [
+                show(metric, x, 4) for x in (trial["score"], trial["metrics"][metric]["std"])
+            ]
+            figures.append(gap if place > 1 else "")
         values = map(spell, trial["settings"].values())
         lines.append((str(place), *values, *figures, trial["verdict"]))
     count = "1 trial" if len(trials) == 1 else f"{len(trials):,} trials"
@@ -109,9 +117,9 @@ def compare(runs: tuple[Path, ...], out: Path | None, as_json: bool) -> None:
         values = (run["settings"][key] for run in found)
         lines.append([key, *("-" if value is None else spell(value)[:60] for value in values)])
     lines.append(["epochs trained", *(run["epochs"] for run in found)])
-    tests = [headlines(run["test"] or {}) for run in found]
+    tests = [headlines(run["test"] or {}, 4) for run in found]
     for title in dict.fromkeys(title for test in tests for title in test):
-        lines.append([f"test {title}", *(f"{t[title]:.4f}" if title in t else "-" for t in tests)])
+        lines.append([f"test {title}", *(test.get(title, "-") for test in tests)])
     say(table(lines) + ("" if found[0]["settings"] else "\nNo setting differs."))
     say(f"\nThe curves are in {results['figure']}")
 

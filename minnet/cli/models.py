@@ -21,7 +21,7 @@ table_argument = click.argument("rows", metavar="TABLE", type=PATH)
 
 
 def _open(
-    run: Path, overrides: tuple[str, ...], target: str | None = None
+    run: Path, overrides: tuple[str, ...], target: tuple[str, ...] = ()
 ) -> tuple["Model", "DataSection"]:
     """The model, and how to read a file for it: as in training, unless overridden."""
     from minnet.config import load_config
@@ -37,8 +37,16 @@ def _open(
         if key not in (*READING_KEYS, "missing", "target"):
             warn(f"data.{key} has no effect on a trained model")
     if target:
-        stored["data.target"] = target
+        stored["data.target"] = options.one_or_list(target)
     return model, load_config(None, overrides, stored).data
+
+
+def _level(model: "Model", level: float | None) -> float:
+    from minnet.data.targets.amounts import LEVEL
+
+    if level is not None and model.target.task != "regression":
+        warn("--level has no effect: only a model of amounts gives intervals")
+    return LEVEL if level is None else level
 
 
 def _guard(out: Path, *inputs: Path) -> None:
@@ -53,9 +61,12 @@ def _guard(out: Path, *inputs: Path) -> None:
 @run_argument
 @table_argument
 @click.option("--out", type=PATH, metavar="FILE", help="Write the CSV here.")
+@options.level_option
 @options.set_option
-def predict(run: Path, rows: Path, out: Path | None, overrides: tuple[str, ...]) -> None:
-    """Write each row's predicted class and probabilities as CSV.
+def predict(
+    run: Path, rows: Path, out: Path | None, level: float | None, overrides: tuple[str, ...]
+) -> None:
+    """Write each row's prediction as CSV, with probabilities or an interval.
 
     RUN is a run folder or a model file.
     """
@@ -68,7 +79,7 @@ def predict(run: Path, rows: Path, out: Path | None, overrides: tuple[str, ...])
     if out:
         _guard(out, run, rows)
     with replacing(out) if out else nullcontext(sys.stdout.buffer) as file:
-        for text in predict_file(model, rows, settings):
+        for text in predict_file(model, rows, settings, _level(model, level)):
             file.write(text.encode())
         file.flush()
 
@@ -84,7 +95,8 @@ def predict(run: Path, rows: Path, out: Path | None, overrides: tuple[str, ...])
 def evaluate(
     run: Path, rows: Path, importance: bool, out: Path | None, as_json: bool, **given: Any
 ) -> None:
-    """Score a model on labelled rows, with ROC and calibration plots."""
+    """Score a model on labelled rows, and plot how it does."""
+    from minnet.data.targets.metrics import METRICS, loss_among, show
     from minnet.runs.evaluate import evaluate_file
 
     model, settings = _open(run, **given)
@@ -94,21 +106,27 @@ def evaluate(
         return say_json(scores)
     say(f"Data: {'; '.join(scores['notes'])}\n\n{describe_scores(scores, 'rows')}\n")
     if importance:
-        rises = [(name, f"{rise:+.4f}") for name, rise in scores["importance"].items()]
-        say(table([("column", "log loss when shuffled"), *rises], most=MOST_ROWS) + "\n")
+        loss = loss_among(model.target.metrics)
+        rises = [(name, show(loss, rise, 4, "+")) for name, rise in scores["importance"].items()]
+        say(
+            table([("column", f"{METRICS[loss].title} when shuffled"), *rises], most=MOST_ROWS)
+            + "\n"
+        )
     say(f"Figures are in {scores['figures']}")
 
 
 @click.command()
 @run_argument
 @click.option("--out", type=PATH, metavar="FILE", required=True, help="The .onnx file to write.")
-def export(run: Path, out: Path) -> None:
-    """Write a model as ONNX, from raw columns to probabilities."""
+@options.level_option
+def export(run: Path, out: Path, level: float | None) -> None:
+    """Write a model as ONNX, from raw columns to predictions."""
     from minnet.export import export_onnx
     from minnet.model.file import load
 
     _guard(out, run)
-    difference = export_onnx(load(run), out)
+    model = load(run)
+    difference = export_onnx(model, out, _level(model, level))
     note(f"Wrote {out}; onnxruntime agrees with minnet to {difference:.0e}")
 
 

@@ -14,6 +14,7 @@ STARTER = """\
 data:
   source: {source}
   target: {target}
+  task: {task}  # classification, regression or multilabel
   test: 0.2  # the share of rows kept for the final score, or a file of them
   # How each column was read. Uncomment `kinds:` and a line to change one.
   # kinds:
@@ -34,13 +35,14 @@ seed: 0
     "source", metavar="[EXAMPLE|TABLE]", default="iris", type=click.Path(readable=False)
 )
 @options.target_option
+@options.task_option
 @click.option("--out", type=click.Path(path_type=Path), metavar="FILE", help="The file to write.")
-def init(source: str, target: str | None, out: Path | None) -> None:
+def init(source: str, target: tuple[str, ...], task: str | None, out: Path | None) -> None:
     """Write a commented starter config, for a shipped example or for a table."""
     from minnet.config.shipped import example_path
     from minnet.files import write_atomically
 
-    config, name = options.read_config(source, target)
+    config, name = options.read_config(source, target, task=task)
     out = out or Path(f"{name}.yaml")
     if out.exists():
         raise InputError(f"{out} exists already; name another file with --out")
@@ -49,15 +51,16 @@ def init(source: str, target: str | None, out: Path | None) -> None:
     else:
         from minnet.model.loading import load_source
 
-        def quote(value: str | None) -> str:  # JSON's strings are YAML's too.
+        def quote(value: str | list[str] | None) -> str:  # JSON's strings are YAML's too.
             return json.dumps(value, ensure_ascii=not str(value).isprintable())
 
-        columns = load_source(config).table.columns
+        data = load_source(config)
         path = str(config.data.source)
         text = STARTER.format(
             source=quote(os.path.relpath(path, out.parent) if os.path.isabs(path) else path),
             target=quote(config.data.target),
-            kinds="\n".join(f"  #   {quote(c.name)}: {c.kind}" for c in columns[:1000]),
+            kinds="\n".join(f"  #   {quote(c.name)}: {c.kind}" for c in data.table.columns[:1000]),
+            task=data.target.task,
         )
     write_atomically(out, text)
     say(f"Wrote {out}. Train it with: minnet train {out}")

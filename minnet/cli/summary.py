@@ -17,23 +17,25 @@ def describe_reading(data: "Dataset") -> str:
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
     ignored = [f"{c.name} ({c.reason})" for c in data.table.columns if c.kind == "ignored"]
     more = f" and {len(ignored) - 10} more" if len(ignored) > 10 else ""
-    text = f"Data: {'; '.join(data.notes)}\nColumns: {kinds}"
+    text = f"Data: {'; '.join(data.notes)}\n{describe_task(data)}\nColumns: {kinds}"
     return f"{text}\nIgnored: {', '.join(ignored[:10])}{more}" if ignored else text
+
+
+def describe_task(data: "Dataset") -> str:
+    return f"Task: {data.target.task}, to predict {data.target.summary()}"
 
 
 def quote(scores: dict[str, Any]) -> str:
     from minnet.data.targets.metrics import headlines
 
-    return ", ".join(f"{title} {value:.3f}" for title, value in headlines(scores).items())
+    return ", ".join(f"{title} {value}" for title, value in headlines(scores).items())
 
 
 def describe_scores(scores: dict[str, Any], rows: str) -> str:
-    classes = [
-        (name, _figure(each["precision"]), _figure(each["recall"]), each["rows"])
-        for name, each in scores["classes"].items()
-    ]
-    listed = table([("class", "precision", "recall", "rows"), *classes], most=MOST_ROWS)
-    return f"On {scores['rows']:,} {rows}: {quote(scores)}\n{listed}"
+    from minnet.data.targets.metrics import breakdown
+
+    listed = table(breakdown(scores), most=MOST_ROWS)
+    return f"On {scores['rows']:,} {rows}: {quote(scores)}\n{listed}".rstrip()
 
 
 def describe_run(metrics: dict[str, Any]) -> str:
@@ -43,8 +45,8 @@ def describe_run(metrics: dict[str, Any]) -> str:
     if metrics["best_epoch"]:
         stop += f" Kept the weights of epoch {metrics['best_epoch']:,}."
     elif metrics["networks"] > 1:
-        counts = Counter(metrics["member_epochs"]).items()
-        lengths = " and ".join(f"{count} for {epochs:,} epochs" for epochs, count in counts)
+        counts = Counter(metrics["member_epochs"]).most_common()
+        lengths = ", ".join(f"{count} for {epochs:,} epochs" for epochs, count in counts)
         stop = f"Each ran to the end of its schedule: {lengths}."
     rows = "test rows" if metrics["test"] else "training rows"
     lines = [
@@ -57,7 +59,3 @@ def describe_run(metrics: dict[str, Any]) -> str:
         f"Saved in {metrics['run']}",
     ]
     return "\n".join(lines)
-
-
-def _figure(value: float | None) -> str:
-    return "-" if value is None else f"{value:.3f}"

@@ -35,6 +35,7 @@ def _place(text: str) -> list[int]:
 @click.option("--seed", type=click.IntRange(0), default=0, help="Which exercise.")
 @click.option("--out", type=click.Path(path_type=Path), help="A file; for an exercise, a folder.")
 @options.target_option
+@options.task_option
 @options.set_option
 @options.json_option
 def explain(exercise: bool, seed: int, out: Path | None, as_json: bool, **given: Any) -> None:
@@ -47,7 +48,9 @@ def explain(exercise: bool, seed: int, out: Path | None, as_json: bool, **given:
     from minnet.teaching.writing.document import SUFFIXES, format_of
 
     source, kind = given["source"], given["kind"] or (format_of(out) if out else "text")
-    config, _ = options.read_config(source or "whiteboard", given["target"], given["overrides"])
+    config, _ = options.read_config(
+        source or "whiteboard", given["target"], given["overrides"], given["task"]
+    )
     kind = "json" if as_json else kind
     step = {key: given[key] for key in ("row", "weight", "digits") if given[key] is not None}
     if exercise:
@@ -76,6 +79,7 @@ def explain(exercise: bool, seed: int, out: Path | None, as_json: bool, **given:
 @config_argument
 @click.option("--code", metavar="FILE.py:NAME", help="Run and check your own function or class.")
 @options.target_option
+@options.task_option
 @options.set_option
 @options.json_option
 def gradcheck(source: str | None, code: str | None, as_json: bool, **settings: Any) -> None:

@@ -6,13 +6,14 @@ from typing import Any
 import click
 
 from minnet.cli import options
-from minnet.cli.summary import describe_reading, describe_run
+from minnet.cli.summary import describe_reading, describe_run, describe_task
 from minnet.cli.terminal import note, progress_bar, say, say_json, table
 
 
 @click.command()
 @options.source_argument
 @options.target_option
+@options.task_option
 @options.set_option
 @options.out_folder_option
 @options.resume_option
@@ -36,6 +37,7 @@ def train(out: Path | None, resume: bool, as_json: bool, **source: Any) -> None:
 @click.command()
 @click.argument("source", metavar="TABLE", type=click.Path(readable=False))
 @options.target_option
+@options.task_option
 @options.set_option
 @options.json_option
 def inspect(as_json: bool, **source: Any) -> None:
@@ -43,6 +45,7 @@ def inspect(as_json: bool, **source: Any) -> None:
     import numpy as np
 
     from minnet.data.leaks import warn_of_leaks
+    from minnet.data.targets.metrics import BREAKDOWNS
     from minnet.model.loading import load_source
 
     data = load_source(options.read_config(**source)[0])
@@ -64,16 +67,26 @@ def inspect(as_json: bool, **source: Any) -> None:
 
     if as_json:
         kinds = {column.name: column.kind for column in found.columns}
-        facts = {"rows": len(data), "columns": kinds, "missing": missing, "notes": data.notes}
+        facts = {
+            "task": data.target.task,
+            "rows": len(data),
+            "columns": kinds,
+            "missing": missing,
+            "notes": data.notes,
+        }
         return say_json(facts | target_facts)
     columns = [
         (c.name, c.kind, details.get(c.name, c.reason), missing.get(c.name) or "")
         for c in found.columns
     ]
-    say(f"Data: {'; '.join(data.notes)}\n{len(data):,} rows\n")
+    say(f"Data: {'; '.join(data.notes)}\n{len(data):,} rows\n{describe_task(data)}\n")
     say(table([("column", "kind", "holds", "missing"), *columns], left=3) + "\n")
-    if classes := target_facts.get("classes"):
-        say(table([("class", "rows"), *classes.items()], most=50))
+    ((key, parts),) = target_facts.items()
+    if key == "amounts":
+        spans = [(name, *(f"{x:,.12g}" for x in own.values())) for name, own in parts.items()]
+        say(table([("amount", "lowest", "median", "highest"), *spans], most=50))
+    else:
+        say(table([(BREAKDOWNS[key], "rows"), *parts.items()], most=50))
 
 
 COMMANDS = [train, inspect]

@@ -114,10 +114,11 @@ def without_idle(config: Config) -> Config:
 
 
 def _forget_filled_in(settings: dict[str, Any]) -> None:
-    """Release 0.1.0 wrote every setting into a run's config, needed or not."""
+    """Release 0.1.0 wrote every setting into a run's config, needed or not. All had classes."""
     with suppress(InputError, LookupError, TypeError):  # Any fault is reported later, by line.
         if all(key in settings[section] for section, key in ALWAYS_WRITTEN):
             _remove(settings, idle_settings(parse_config(settings)))
+            settings["data"].setdefault("task", "classification")
 
 
 def _remove(settings: dict[str, Any], keys: Iterable[str]) -> None:

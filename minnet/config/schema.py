@@ -19,9 +19,11 @@ from minnet.config.section import Section, SettingError
 from minnet.config.sweep import Sweep
 from minnet.data import table
 from minnet.data.encoding.scaling import Scaling
+from minnet.data.targets import Task
 from minnet.errors import InputError, choose
 from minnet.nn.activators import ACTIVATORS
 from minnet.nn.layers import SPREADS
+from minnet.nn.losses import LOSSES
 from minnet.nn.optimizers import OPTIMIZERS
 from minnet.nn.schedules import SCHEDULES
 from minnet.training.settings import DECLARED
@@ -51,6 +53,7 @@ def _share_or_file(value: Any) -> Any:
 
 ActivatorName: Any = _name_in(ACTIVATORS)
 InitName: Any = _name_in(SPREADS)
+LossName: Any = _name_in(LOSSES)
 OptimizerName: Any = _name_in(OPTIMIZERS)
 ScheduleName: Any = _name_in(SCHEDULES)
 Share = Annotated[float, Field(ge=0, lt=1)]
@@ -66,8 +69,10 @@ STEP_KEYS = {"every": "step_every", "gamma": "step_gamma"}
 class DataSection(Section):
     source: str | None = None
     """A named dataset, `openml:NAME`, or a path relative to the config file."""
-    target: str | None = None
-    """The column to predict."""
+    target: str | list[str] | None = None
+    """The column to predict; or a list of columns, all yes/no or all amounts."""
+    task: Task | None = None
+    """Whether the target holds classes, amounts or flags; by default, as it looks."""
     test: ShareOrFile = 0.2
     """The share of rows kept for the final score, or a file of them. Inline data has none."""
     validation: ShareOrFile | None = None
@@ -103,7 +108,7 @@ class DataSection(Section):
     x: list[list[float]] | None = None
     """Inline rows, in place of a source. They are neither scaled nor split."""
     y: list[Any] | None = None
-    """For each inline row, a label or a list of target outputs."""
+    """For each inline row, a label, an amount or a list of target outputs."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -120,9 +125,9 @@ class DataSection(Section):
 
 class LayerSection(Section):
     units: Units | None = None
-    """How many units it has. The output layer's number follows from the labels."""
+    """How many units it has. The output layer's number follows from the target."""
     activator: ActivatorName | None = None
-    """Its activator: relu for a hidden layer; sigmoid or softmax, by the labels, for the output."""
+    """Its activator: relu for a hidden layer; for the output, what suits the target."""
     init: InitName | None = None
     """How its weights start; by default, as suits the activator."""
     dropout: Share = 0.0
@@ -142,9 +147,9 @@ class ModelSection(Section):
     hidden: Annotated[list[LayerSection], Field(max_length=limits.LAYERS)] | None = None
     """The hidden layers of one plain network. Leave it out for the tuned default."""
     output: LayerSection = Field(default_factory=LayerSection)
-    """The output layer, where it should not follow from the labels."""
-    loss: Literal["cross_entropy", "squared_error"] | None = None
-    """By default, cross-entropy after a sigmoid or softmax output."""
+    """The output layer, where it should not follow from the target."""
+    loss: LossName | None = None
+    """By default, cross-entropy after a sigmoid or softmax output, and otherwise squared error."""
     dtype: Literal["float32", "float64"] = "float32"
     """The precision of weights and arithmetic."""
     effort: Annotated[float, Field(gt=0, le=1000)] = 1.0
@@ -152,7 +157,7 @@ class ModelSection(Section):
     members: Annotated[int, Field(ge=1, le=100)] | None = None
     """How many networks are averaged. 1 predicts fastest."""
     pilots: Annotated[int, Field(ge=0, le=10)] | None = None
-    """How many pairs of held-out trials weigh a long fit against a cautious one; 0 for none."""
+    """On how many held-out splits the kinds of member compete for seats; 0 for none."""
     scaling: Scaling | None = None
     """How numbers are scaled: by mean and deviation, proof against outliers, or to 0..1."""
     bins: Annotated[int, Field(ge=0, le=256)] | None = None

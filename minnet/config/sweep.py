@@ -7,7 +7,9 @@ from pydantic import BeforeValidator, Discriminator, Field, PositiveInt, Tag, mo
 from minnet.config.section import Section, SettingError
 from minnet.data.targets.metrics import METRICS
 
-MetricName: Any = Literal[tuple(METRICS)]
+MetricName: Any = Literal[
+    tuple(name for name in METRICS if name != "coverage")
+]  # More is no better.
 
 
 class Range(Section):
@@ -64,8 +66,8 @@ class Sweep(Section):
     """Into how many folds the training rows are dealt."""
     repeats: Annotated[int, Field(ge=1, le=100)] = 1
     """How many times they are dealt anew. More repeats tell smaller differences from noise."""
-    metric: MetricName = "accuracy"
-    """What ranks the trials."""
+    metric: MetricName | None = None
+    """What ranks the trials: by default accuracy, rmse for amounts, and log_loss for flags."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -1,4 +1,4 @@
-"""Datasets that need no file: scikit-learn's classics, and points in the plane."""
+"""Datasets that need no file: scikit-learn's classics, and made-up points."""
 
 from importlib.metadata import distribution
 from pathlib import Path
@@ -7,7 +7,7 @@ import numpy as np
 
 from minnet.data.dataset import Dataset
 from minnet.data.table import Column, Table
-from minnet.data.targets import Classes
+from minnet.data.targets import Amounts, Classes, Target
 
 _CELL = "radius,texture,perimeter,area,smoothness,compactness,concavity,concave points,symmetry"
 _CELLS = f"{_CELL},fractal dimension".split(",")
@@ -31,8 +31,9 @@ _FILES = {
     ),
     "digits": ("digits.csv.gz", [f"pixel_{i // 8}_{i % 8}" for i in range(64)]),
 }
-BUNDLED = tuple(_FILES)
-GENERATED = ("moons", "circles", "blobs", "xor", "spirals")
+_DIABETES = ["age", "sex", "bmi", "bp", "s1", "s2", "s3", "s4", "s5", "s6"]
+BUNDLED = (*_FILES, "diabetes")
+GENERATED = ("moons", "circles", "blobs", "xor", "spirals", "curve")
 
 
 def named_source(source: str) -> str | None:
@@ -44,26 +45,48 @@ def named_source(source: str) -> str | None:
 
 
 def load_named(name: str, samples: int = 600, noise: float = 0.1, seed: int = 0) -> Dataset:
-    if name in BUNDLED:
-        x, y, names, classes = _read_bundled(name)
-        note = f"scikit-learn's {name} dataset"
+    note = f"scikit-learn's {name} dataset"
+    if name in GENERATED:
+        note = f"generated {name}, with noise {noise:g}"
+    if name == "diabetes":
+        x, y = (np.loadtxt(_path(f"diabetes_{part}.csv.gz")) for part in ("data_raw", "target"))
+        names, (target, y) = _DIABETES, _amounts("progression", y)
+    elif name == "curve":
+        rng = np.random.default_rng(seed)
+        x = rng.uniform(-3, 3, (samples, 1))
+        names, y = ["x"], np.sin(2 * x) + x / 2 + rng.normal(0, noise, x.shape)
+        target, y = _amounts("y", y)
+    elif name in BUNDLED:
+        x, labels, names = _read_bundled(name)
+        target, y = _classes(labels)
     else:
         x, y = _generate(name, samples, noise, seed % 2**32)
-        names, classes, note = ["x1", "x2"], np.unique(y), f"generated {name}, with noise {noise:g}"
+        names, (target, y) = ["x1", "x2"], _classes(y)
     columns = tuple(Column(str(column), "number") for column in names)
-    levels, places = np.unique(classes, return_inverse=True)
-    table = Table(columns, x, np.empty((len(x), 0)), {})
-    return Dataset(table, Classes(levels), places[y], notes=(note,))
+    return Dataset(Table(columns, x, np.empty((len(x), 0)), {}), target, y, notes=(note,))
 
 
-def _read_bundled(name: str) -> tuple[np.ndarray, np.ndarray, list[str], np.ndarray]:
-    """Straight from the file: importing scikit-learn takes longer than training on these does."""
+def _amounts(name: str, values: np.ndarray) -> tuple[Target, np.ndarray]:
+    return Amounts((Column(name, "number"),)), values.reshape(-1, 1)
+
+
+def _classes(labels: np.ndarray) -> tuple[Target, np.ndarray]:
+    levels, places = np.unique(labels, return_inverse=True)
+    return Classes(levels), places
+
+
+def _path(file: str) -> Path:
+    """Straight to the file: importing scikit-learn takes longer than training on these does."""
+    return Path(str(distribution("scikit-learn").locate_file(f"sklearn/datasets/data/{file}")))
+
+
+def _read_bundled(name: str) -> tuple[np.ndarray, np.ndarray, list[str]]:
     file, names = _FILES[name]
-    path = Path(str(distribution("scikit-learn").locate_file(f"sklearn/datasets/data/{file}")))
+    path = _path(file)
     has_header = name != "digits"  # It holds two counts, then the classes.
     rows = np.loadtxt(path, delimiter=",", skiprows=int(has_header))
     classes = path.read_text().splitlines()[0].split(",")[2:] if has_header else range(10)
-    return rows[:, :-1], rows[:, -1].astype(int), names, np.array(classes)
+    return rows[:, :-1], np.array(classes)[rows[:, -1].astype(int)], names
 
 
 def _generate(name: str, samples: int, noise: float, seed: int) -> tuple[np.ndarray, np.ndarray]:

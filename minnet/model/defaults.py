@@ -54,11 +54,19 @@ class Size(NamedTuple):
 
 def tuned(config: Config, size: Size) -> dict[str, Any]:
     """With no `hidden`: the recipe of docs/defaults.md, sized to the table."""
-    rows, numbers, _ = size
+    rows, numbers, target = size
     if rows < 8000:
-        widths, bins, epochs = (64, 128), 16, np.clip(100_000 / rows, 28, 100)
+        widths, bins, epochs = (64, 128), 16, np.clip(80_000 / rows, 24, 100)
     else:
         widths, bins, epochs = (256, 256), 64, np.clip(1_200_000 / rows, 4, 30 + rows / 500)
+    l1, members, pilots = min(8e-4, 5 / rows), 6, 2
+    smoothing = 0.05 if target.task == "classification" else 0.0
+    if target.task == "regression":  # Amounts have finer detail to learn than classes do.
+        l1, members = l1 / 5, 10
+        if rows < 8000:
+            bins, epochs = 32, np.clip(150_000 / rows, 42, 150)
+        if rows < 1500:  # Intervals need more held-out rows than two splits of these give.
+            members, pilots = 14, 4
     bins = max(min(bins, 7 * bins // max(numbers, 1)), 4) if numbers <= 100 else 0
     boost = config.model.effort**0.5
     is_watched = config.model.pilots != 0 or config.training.patience
@@ -66,15 +74,15 @@ def tuned(config: Config, size: Size) -> dict[str, Any]:
         "data.validation": 0.2 if is_watched else 0.0,
         "model.hidden": [{"units": units} for units in widths],
         "model.output.init": "zeros",
-        "model.members": min(max(round(6 * boost), 1), 100),
-        "model.pilots": 2,
+        "model.members": min(max(round(members * boost), 1), 100),
+        "model.pilots": pilots,
         "model.scaling": "robust",
         "model.bins": bins,
         "model.components": True,
         "model.input_scale": True,
-        "model.input_l1": float(f"{min(8e-4, 5 / rows):.2g}"),
+        "model.input_l1": float(f"{l1:.2g}"),
         "training.optimizer": "adamw",
-        "training.label_smoothing": 0.05,
+        "training.label_smoothing": smoothing,
         "training.schedule": "warmup_cosine",
         "training.batch_size": 16 * int(np.clip(round(rows**0.5 / 10), 4, 64)),
         "training.epochs": max(round(epochs * boost), 1),
@@ -103,7 +111,9 @@ def fill_in(config: Config, size: Size) -> Config:
         defaults = {
             f"training.{key}": value for key, value in part_defaults(part).items()
         } | defaults
-    defaults |= _output(config, size.target)
+    defaults |= _output(config, size.target) | {"data.task": size.target.task}
+    if size.target.task == "regression" and config.training.label_smoothing:
+        raise InputError("training.label_smoothing is for classes and flags, not for amounts")
     unset = {key: value for key, value in defaults.items() if attrgetter(key)(config) is None}
     filled = with_settings(config, unset)
     hidden = enumerate(filled.model.hidden or ())
@@ -119,7 +129,7 @@ def _output(config: Config, target: Target) -> dict[str, Any]:
         raise InputError("model.output: one softmax unit always outputs 1; use activator: sigmoid")
     if output.units not in (None, units):
         raise InputError(
-            f"model.output.units is {output.units}, but the labels need {units} for this output "
+            f"model.output.units is {output.units}, but the target needs {units} for this output "
             f"layer: set it to {units}, or leave it out"
         )
     gives_probabilities = (output.activator or usual) in ("sigmoid", "softmax")

@@ -14,13 +14,14 @@ from minnet.data.encoding.encoder import Encoder
 from minnet.data.encoding.scaling import Scaler
 from minnet.data.table import Column, Table
 from minnet.data.targets import TARGETS
+from minnet.data.targets.amounts import LEVEL
 from minnet.errors import InputError
 from minnet.files import Arrays, read_archive, write_archive
 from minnet.model.migration import from_version_1
 from minnet.model.model import Member, Model
 from minnet.nn.activators import ACTIVATORS, Activator
 from minnet.nn.layers import Dense, Dropout, Scale
-from minnet.nn.losses import CrossEntropy
+from minnet.nn.losses import LOSSES
 from minnet.nn.network import Network
 from minnet.nn.part import Part
 
@@ -42,6 +43,8 @@ def save(model: Model, path: str | Path) -> None:
         "networks": [_pack_network(each, n, arrays) for n, each in enumerate(model.networks)],
         "config": model.config,
     }
+    if model.gauge:
+        header["gauge"] = _pack_network(model.gauge.network, "gauge", arrays)
     write_archive(Path(path), "model", header, arrays)
 
 
@@ -75,9 +78,11 @@ def _rebuild(header: dict[str, Any], arrays: Arrays) -> Model:
         if described["inputs"] not in edges:
             raise ValueError("its networks do not match its blocks")
         members.append(Member(_unpack_network(described, n, arrays)))
-    model = Model(encoder, target, tuple(members), header["config"])
+    gauge = Member(_unpack_network(header["gauge"], "gauge", arrays)) if "gauge" in header else None
+    model = Model(encoder, target, tuple(members), header["config"], gauge)
     # Any mismatch between the pieces shows in a prediction.
-    if model.predictions(Table.blank(encoder.columns)).shape != (1, target.width):
+    predictions = model.predictions(Table.blank(encoder.columns))
+    if predictions.shape != (1, target.width) or not target.columns(predictions, LEVEL):
         raise ValueError("its networks do not match its target")
     if not isinstance(model.config["data"], dict):
         raise ValueError("its settings are damaged")
@@ -92,8 +97,10 @@ def _pack(piece: Any, name: str, arrays: Arrays) -> dict[str, Any]:
         value = getattr(piece, field.name)
         if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
             arrays[f"{name}.{field.name}"] = value
+        elif isinstance(value, np.ndarray):
+            plain[field.name] = value.tolist()
         else:
-            plain[field.name] = value.tolist() if isinstance(value, np.ndarray) else value
+            plain[field.name] = _checker(field.type).dump_python(value)
     return plain
 
 
@@ -111,14 +118,14 @@ def _unpack(plain: dict[str, Any], name: str, arrays: Arrays) -> Any:
     return PIECES[plain["kind"]](**given)
 
 
-def _pack_network(network: Network, n: int, arrays: Arrays) -> dict[str, Any]:
+def _pack_network(network: Network, n: int | str, arrays: Arrays) -> dict[str, Any]:
     for i, (W, b) in enumerate(network.parameters):
         arrays |= {f"network.{n}.{i}.weights": W, f"network.{n}.{i}.biases": b}
-    loss = "cross_entropy" if isinstance(network.loss, CrossEntropy) else "squared_error"
+    loss = next(name for name, kind in LOSSES.items() if isinstance(network.loss, kind))
     return {"inputs": network.inputs, "layers": list(map(_describe, network.layers)), "loss": loss}
 
 
-def _unpack_network(described: dict[str, Any], n: int, arrays: Arrays) -> Network:
+def _unpack_network(described: dict[str, Any], n: int | str, arrays: Arrays) -> Network:
     layers = [_build(layer, LAYERS) for layer in described["layers"]]
     dtype = arrays[f"network.{n}.0.weights"].dtype
     network = Network(described["inputs"], layers, loss=described["loss"], dtype=dtype)

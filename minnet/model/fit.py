@@ -1,6 +1,7 @@
 """The one `fit`. The command line, the estimator, experiments and lessons all follow its steps."""
 
 import time
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,16 +12,19 @@ from minnet.cores import one_blas_thread
 from minnet.data.dataset import Dataset
 from minnet.data.encoding.encoder import Encoder
 from minnet.data.splits import split
-from minnet.data.targets import Target
+from minnet.data.targets import Amounts, Target
 from minnet.errors import warn
 from minnet.model.defaults import Size
+from minnet.model.intervals import with_intervals
 from minnet.model.members import Conditions, Prepared, Trainee, train_together
 from minnet.model.model import Model
-from minnet.model.pilots import Verdict, fly_pilots
+from minnet.model.pilots import Verdict, candidates, fly_pilots
 from minnet.model.recipe import Recipe, resolve
 from minnet.training.engines import Workload, choose_engine
 from minnet.training.history import History
 from minnet.training.rows import Rows
+
+PILOT_COST = 2  # One held-out split's pilots take about as long as this many members.
 
 
 class Fit(NamedTuple):
@@ -63,28 +67,31 @@ def prepare(recipe: Recipe, data: Dataset, validation: Dataset | None = None) ->
 
 
 def encode(data: Dataset, encoder: Encoder, target: Target, dtype: str) -> Rows:
-    return Rows.of(encoder.encode(data.table, dtype), target.encode(data.y), data.weights)
+    rows = Rows.of(encoder.encode(data.table, dtype), target.encode(data.y), data.weights)
+    return replace(rows, units=target.units)
 
 
 def train_model(recipe: Recipe, data: Prepared, conditions: Conditions) -> Fit:
     start = time.perf_counter()
     engine = choose_engine(recipe.settings.engine, [workload(recipe, data, len(data.rows))])
     recipe = recipe.with_training(engine=engine)
-    verdict, share = Verdict(data.target, [recipe] * recipe.members, [], []), 0.0
+    verdict, share = Verdict(data.target, recipe.in_turn(), [], []), 0.0
     if recipe.pilots and (data.validation or data.holdouts):
-        share = recipe.pilots / (recipe.pilots + recipe.members)
+        share = PILOT_COST * recipe.pilots / (PILOT_COST * recipe.pilots + recipe.members)
         verdict = fly_pilots(recipe, data, conditions.for_stage(0, share))
 
-    numbered = enumerate(verdict.wanted, 2 * recipe.pilots)
+    numbered = enumerate(verdict.wanted, len(candidates(recipe)) * recipe.pilots)
     trainees = [Trainee(own_recipe, data, number) for number, own_recipe in numbered]
     trained = verdict.kept + train_together(trainees, conditions.for_stage(share, 1))
     members, histories = zip(*trained, strict=True)
     model = Model(data.encoder, verdict.target, members, recipe.shareable_record)
+    if isinstance(model.target, Amounts):
+        model = with_intervals(model, recipe, data, verdict.held_out)
     return Fit(model, [*verdict.shown, *histories], recipe, time.perf_counter() - start)
 
 
 def workload(recipe: Recipe, data: Prepared, rows: int) -> Workload:
-    networks = recipe.members + 1.5 * recipe.pilots
+    networks = recipe.members + PILOT_COST * recipe.pilots
     # Compiled networks also train side by side, which about doubles the saving.
     times = networks * min(networks, 2)
     network = Trainee(recipe, data, 0).build().network

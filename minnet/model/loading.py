@@ -12,9 +12,11 @@ from minnet.data.leaks import warn_of_leaks
 from minnet.data.named import BUNDLED, GENERATED, load_named, named_source
 from minnet.data.reading.files import read_dataset
 from minnet.data.reading.frames import from_memory
-from minnet.data.reading.labels import read_labels
+from minnet.data.reading.targets import target_from_memory
 from minnet.data.splits import copies_of, split
 from minnet.data.table import Column, ReadOptions
+from minnet.data.targets import Amounts, Target, Task
+from minnet.data.targets.amounts import GivenAmounts
 from minnet.data.targets.classes import Classes, GivenOutputs
 from minnet.errors import InputError, suggest, warn
 
@@ -43,13 +45,31 @@ def load_source(config: Config) -> Dataset:
         for key in ("target", *ROLES, "kinds"):
             if getattr(settings, key):
                 raise InputError(f"data.{key} is for files, and {name} is not one; remove it")
-        return load_named(str(name), settings.samples, settings.noise, config.seed)
+        data = load_named(str(name), settings.samples, settings.noise, config.seed)
+        if settings.task not in (None, data.target.task):
+            raise InputError(f"data.task is {settings.task}, but {name} is for {data.target.task}")
+        return data
     path = Path(settings.source)
     if not name and not path.suffix and not path.exists():
         hint = suggest(path.name, BUNDLED + GENERATED)
         raise InputError(f"data.source: '{path.name}' is neither a file nor a dataset; {hint}")
     roles = {key: getattr(settings, key) for key in ROLES}
-    return read_dataset(name or path, settings.target, read_options(settings), **roles)
+    options, task = read_options(settings), _task(config)
+    return read_dataset(name or path, settings.target, options, wish=task, **roles)
+
+
+def _task(config: Config) -> Task | None:
+    """As set; or as settings show that only classes have, whatever the labels look like."""
+    data, model, training = config.data, config.model, config.training
+    if data.task or isinstance(data.target, list):
+        return data.task
+    metric = config.sweep and config.sweep.metric
+    signs = [
+        model.output.activator in ("softmax", "sigmoid") or model.loss == "cross_entropy",
+        training.class_weight or training.label_smoothing or training.monitor == "accuracy",
+        metric in Classes.metrics,
+    ]
+    return "classification" if any(signs) else None
 
 
 def partition(config: Config, data: Dataset) -> Partition:
@@ -62,10 +82,11 @@ def partition(config: Config, data: Dataset) -> Partition:
         warn_of_leaks(data)
     columns, validation, test = data.table.columns, None, None
     if isinstance(settings.validation, str):
-        validation = read_more(settings.validation, settings, columns, settings.weight)
+        validation = read_more(settings.validation, settings, columns, data.target, settings.weight)
         validation = validation.matched(data.target, "data.validation", only_usable=True)
     if isinstance(settings.test, str):
-        test = read_more(settings.test, settings, columns).matched(data.target, "data.test")
+        test = read_more(settings.test, settings, columns, data.target)
+        test = test.matched(data.target, "data.test")
         return Partition(_without_copies(data, test), validation, test)
     kept, held = split(data, settings.test, np.random.default_rng([config.seed, 4]))
     if len(held):
@@ -74,11 +95,15 @@ def partition(config: Config, data: Dataset) -> Partition:
 
 
 def read_more(
-    path: str | Path, settings: DataSection, columns: tuple[Column, ...], weight: str | None = None
+    path: str | Path,
+    settings: DataSection,
+    columns: tuple[Column, ...],
+    target: Target,
+    weight: str | None = None,
 ) -> Dataset:
     """Another labelled file, read as the training rows were."""
     options = read_options(settings)
-    return read_dataset(path, settings.target, options, columns=columns, weight=weight)
+    return read_dataset(path, settings.target, options, wish=target, columns=columns, weight=weight)
 
 
 def read_options(settings: DataSection) -> ReadOptions:
@@ -102,8 +127,17 @@ def _without_copies(data: Dataset, test: Dataset) -> Dataset:
 
 def _inline(settings: Any) -> Dataset:
     table, notes = from_memory(np.array(settings.x)), ("inline data",)
-    if not any(isinstance(item, list) for item in settings.y):
-        target, y = read_labels(settings.y)
+    are_rows = any(isinstance(item, list) for item in settings.y)
+    task = settings.task
+    if not (are_rows or task):
+        are_amounts = any(isinstance(item, float) and item % 1 for item in settings.y)
+        task = "regression" if are_amounts else "classification"
+    if task in ("regression", "multilabel"):
+        target, y = target_from_memory(settings.y, task)
+        target = GivenAmounts(target.sources) if isinstance(target, Amounts) else target
+        return Dataset(table, target, y, notes=notes)
+    if not are_rows:
+        target, y = target_from_memory(settings.y, task)
         if set(settings.y) in ({0}, {1}):  # A whiteboard may have one row only.
             target, y = Classes(np.arange(2)), np.array(settings.y, int)
         elif target.width < 2:

@@ -7,13 +7,16 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from minnet.cores import count_cores, result_of
+import numpy as np
+
+from minnet.cores import count_cores, one_blas_thread, result_of
 from minnet.data.encoding.blocks import Components
 from minnet.data.encoding.encoder import Encoder
 from minnet.data.splits import Split
 from minnet.data.targets import Target
 from minnet.model.model import Member
 from minnet.model.recipe import Recipe
+from minnet.nn.arrays import Array
 from minnet.nn.network import Network
 from minnet.training.checkpoint import Checkpoint
 from minnet.training.history import History
@@ -65,10 +68,8 @@ class Trainee(NamedTuple):
 
     def build(self) -> Member:
         design, blocks = self.recipe.design, self.data.encoder.blocks
-        # Components help some tables and hurt others, so every second network goes without.
-        if self.recipe.preparation.components and self.number % 2:
+        if not design.components:
             blocks = tuple(block for block in blocks if not isinstance(block, Components))
-            design = replace(design, input_l1=design.input_l1 / 4)
         return Member(design.build(sum(block.width for block in blocks), self.seed))
 
     def trainer(
@@ -115,7 +116,8 @@ def train_together(trainees: Sequence[Trainee], conditions: Conditions) -> list[
         return Trained(member, trainer.finish())
 
     # On NumPy, threads would only queue for the interpreter.
-    if len(trainees) == 1 or conditions.cores == 1 or trainees[0].recipe.settings.engine == "numpy":
+    are_compiled = any(trainee.recipe.settings.engine == "compiled" for trainee in trainees)
+    if len(trainees) == 1 or conditions.cores == 1 or not are_compiled:
         return [train(place) for place in range(len(trainees))]
     pool = ThreadPoolExecutor(conditions.cores or count_cores())
     try:
@@ -125,3 +127,10 @@ def train_together(trainees: Sequence[Trainee], conditions: Conditions) -> list[
         raise
     finally:
         pool.shutdown(wait=False, cancel_futures=True)  # One that is compiling may be long.
+
+
+def estimate(members: Sequence[Member], rows: Rows, target: Target) -> Array:
+    """The mean of their estimates, for rows that are encoded already."""
+    with one_blas_thread():
+        x = rows.copy(max(member.network.inputs for member in members))
+        return np.mean([member.estimate(x, target) for member in members], 0)

@@ -11,7 +11,9 @@ from minnet.data.dataset import Dataset
 from minnet.data.encoding.encoder import Encoder
 from minnet.data.reading.frames import from_memory
 from minnet.data.table import Table
-from minnet.data.targets import Target
+from minnet.data.targets import Amounts, Classes, Target
+from minnet.data.targets.amounts import LEVEL
+from minnet.errors import InputError
 from minnet.nn.activators import Softmax
 from minnet.nn.arrays import Array
 from minnet.nn.backprop import forward
@@ -29,7 +31,7 @@ class Member(NamedTuple):
     def inputs(self, x: Array) -> Array:
         return x[:, : self.network.inputs]
 
-    def predict(self, x: Array, target: Target) -> Array:
+    def estimate(self, x: Array, target: Target) -> Array:
         network = self.network
         zs, _ = forward(network.layers, network.parameters, self.inputs(x), 0)
         a = network.output.forward(zs[-1].astype(np.float64, order="F"))
@@ -42,6 +44,7 @@ class Model:
     target: Target
     members: tuple[Member, ...]
     config: dict[str, Any]  # the settings that trained it
+    gauge: Member | None = None  # for amounts: it tells where the misses are wide
 
     @property
     def networks(self) -> tuple[Network, ...]:
@@ -49,15 +52,29 @@ class Model:
 
     @property
     def classes(self) -> Array:
-        return self.target.labels  # type: ignore[attr-defined]
+        """The labels, or the flags' names, in the order of `predict_proba`."""
+        if isinstance(self.target, Amounts):
+            raise AttributeError("a model of amounts has no classes")
+        return (
+            self.target.labels if isinstance(self.target, Classes) else np.array(self.target.names)
+        )
 
     def predict(self, x: Any) -> Array:
-        """Each row's most probable class."""
+        """Each row's most probable class, its flags, or its amounts."""
         return np.concatenate(list(map(self.target.decide, self.in_pieces(self.read(x)))))
 
     def predict_proba(self, x: Any) -> Array:
         """A row of probabilities for each row of a frame or an array, in the order of `classes`."""
+        if isinstance(self.target, Amounts):
+            raise InputError("a model of amounts gives no probabilities; see predict_interval")
         return self.predictions(self.read(x))
+
+    def predict_interval(self, x: Any, level: float = LEVEL) -> Array:
+        """Ends that hold this share of the true amounts: (rows, 2), or (rows, amounts, 2)."""
+        if not isinstance(self.target, Amounts):
+            raise InputError("only a model of amounts gives intervals; see predict_proba")
+        ends = np.stack(self.target.interval(self.predictions(self.read(x)), level), -1)
+        return ends[:, 0] if ends.shape[1] == 1 else ends
 
     def activations(self, x: Any, member: int = 0) -> list[Array]:
         """Every layer's activations in one of the networks."""
@@ -85,10 +102,14 @@ class Model:
         if len(table) <= rows:
             # In float32, a row's last digits would depend on its place among the others.
             x = self.encoder.encode(table, "float64")
-            total = self.members[0].predict(x, self.target)
+            total = self.members[0].estimate(x, self.target)
             for member in self.members[1:]:
-                total += member.predict(x, self.target)
-            return self.target.combine(total, len(self.members))
+                total += member.estimate(x, self.target)
+            predictions = self.target.combine(total / len(self.members))
+            if self.gauge:
+                logs = self.gauge.estimate(x, self.target)
+                predictions[:, logs.shape[1] :] *= Amounts.widening(logs)
+            return predictions
         out = np.empty((len(table), self.target.width))
 
         def fill(start: int) -> None:
@@ -98,4 +119,4 @@ class Model:
         return out
 
     def __repr__(self) -> str:
-        return f"Model({len(self.members)} × {self.networks[0]}, {self.target})"
+        return f"Model({len(self.members)} × {self.networks[0]}, {self.target.summary()})"

@@ -1,27 +1,33 @@
 """Pilot networks find out, on held-out rows, how to train and how sure to be.
 
-Clean tables reward a long fit, and noisy ones punish it. Once that is known, the other networks
-need no early stopping, and so can train on every row.
+Clean tables reward a long fit, noisy ones punish it, and some are best served by a straight line.
+Once that is known, the other networks need no early stopping, and so can train on every row.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from minnet.cores import one_blas_thread
 from minnet.data.targets import Target
 from minnet.data.weights import weigh_classes
-from minnet.model.members import Conditions, Prepared, Trained, Trainee, train_together
+from minnet.model.members import Conditions, Prepared, Trained, Trainee, estimate, train_together
 from minnet.model.recipe import Recipe
 from minnet.nn.arrays import Array
 from minnet.training.history import History
+from minnet.training.rows import Rows
 
 CAUTIOUS_EPOCHS, CAUTIOUS_SHARE, CAUTIOUS_DROPOUT = 12, 0.4, 0.3
-# Averaging helps long fits more than cautious ones. So the cautious ones' share of the ensemble
-# rises from none, where the pilots tie, to all, where the long pilots are this much worse.
-CLEARLY_WORSE = 0.2
-NEARLY_PERFECT = 0.002  # Added to both errors, it keeps two tiny ones from looking far apart.
+LINEAR_EPOCHS, LINEAR_BATCHES = 12, 3
+PILOTS_SHARE = 0.7  # of their kind's seats, at most: they saw fewer rows than other members do
+
+
+class HeldOut(NamedTuple):
+    """Rows, and the estimates of networks that did not train on them."""
+
+    rows: Rows
+    estimates: Array
 
 
 class Verdict(NamedTuple):
@@ -29,57 +35,78 @@ class Verdict(NamedTuple):
     wanted: list[Recipe]  # one for each network that is still to be trained
     kept: list[Trained]  # the pilots that join the ensemble
     shown: list[History]  # a pilot's curves, for the plot, if none is kept
+    held_out: HeldOut | None = None
+
+
+def candidates(recipe: Recipe) -> list[Recipe]:
+    """The kinds of member that compete."""
+    return [*recipe.variants(), be_cautious(recipe), be_linear(recipe)]
 
 
 def fly_pilots(recipe: Recipe, data: Prepared, conditions: Conditions) -> Verdict:
-    count, cautious_recipe = recipe.pilots, be_cautious(recipe, len(data.rows))
+    kinds, count = candidates(recipe), recipe.pilots
     holdouts = [
         data.holdouts[n % len(data.holdouts)] if data.holdouts else None for n in range(count)
     ]
-    trainees = [Trainee(recipe, data, n, holdouts[n]) for n in range(count)]
-    trainees += [Trainee(cautious_recipe, data, count + n, holdouts[n]) for n in range(count)]
+    trainees = [
+        Trainee(kind, data, k * count + n, holdout)
+        for k, kind in enumerate(kinds)
+        for n, holdout in enumerate(holdouts)
+    ]
     trained = train_together(trainees, replace(conditions, watch=None))
-    long, y, weights = _held_out(trainees[:count], trained[:count])
-    cautious, _, _ = _held_out(trainees[count:], trained[count:])
+    teams = [trained[first : first + count] for first in range(0, len(trained), count)]
+    parts = [trainee.validation for trainee in trainees[:count] if trainee.validation]
+    estimates = np.array([_estimates(team, parts, data.target) for team in teams])
+    rows = Rows.join(parts)
+    weights = weigh_classes(
+        rows.weights, rows.y, recipe.settings.class_weight, data.rows.y, data.target.width
+    )
+    weights = np.ones(len(rows)) if weights is None else weights
 
-    errors = (data.target.error(predictions, y, weights) for predictions in (long, cautious))
-    cautious_seats = count_cautious_seats(recipe.members, *errors)
+    seats = share_seats(
+        recipe.members, estimates, lambda each: data.target.error(each, rows.y, weights)
+    )
     kept, wanted = [], []
-    for own_recipe, pilots, seats in [
-        (recipe, trained[:count], recipe.members - cautious_seats),
-        (cautious_recipe, trained[count:], cautious_seats),
-    ]:
-        joining = pilots[: seats // 3]  # They saw fewer rows, so they take few of the seats.
+    for k in np.argsort(seats, kind="stable"):  # The last network is then a typical one.
+        joining = teams[k][: int(PILOTS_SHARE * seats[k])]
         kept += joining
-        wanted += [own_recipe] * (seats - len(joining))
-    share = cautious_seats / recipe.members
-    target = data.target.calibrate((1 - share) * long + share * cautious, y, weights)
-    typical = trained[count] if share > 0.5 else trained[0]
-    return Verdict(target, wanted, kept, [] if kept else [typical.history])
+        wanted += [kinds[k]] * (seats[k] - len(joining))
+    blend = np.tensordot(seats / recipe.members, estimates, 1)
+    shown = [] if kept else [teams[seats.argmax()][0].history]
+    target = data.target.calibrate(blend, rows.y, weights)
+    return Verdict(target, wanted, kept, shown, HeldOut(rows, blend))
 
 
-def be_cautious(recipe: Recipe, rows: int) -> Recipe:
+def be_cautious(recipe: Recipe) -> Recipe:
     """The same network for a noisy table: a short fit, with dropout."""
-    epochs = min(max(CAUTIOUS_EPOCHS, rows // 1500), round(CAUTIOUS_SHARE * recipe.settings.epochs))
+    epochs = min(
+        max(CAUTIOUS_EPOCHS, recipe.rows // 1500), round(CAUTIOUS_SHARE * recipe.settings.epochs)
+    )
     dropouts = tuple(max(rate, CAUTIOUS_DROPOUT) for rate in recipe.design.dropouts)
-    recipe = replace(recipe, design=replace(recipe.design, dropouts=dropouts))
-    return recipe.with_training(epochs=max(epochs, 1))
+    return recipe.with_design(dropouts=dropouts).with_training(epochs=max(epochs, 1))
 
 
-def count_cautious_seats(members: int, long_error: float, cautious_error: float) -> int:
-    ratio = (long_error + NEARLY_PERFECT) / (cautious_error + NEARLY_PERFECT)
-    return round(members * np.clip((ratio - 1) / CLEARLY_WORSE, 0, 1))
+def be_linear(recipe: Recipe) -> Recipe:
+    """No hidden layer. It is too quick to be worth compiled code of its own."""
+    linear = recipe.with_design(layers=recipe.design.layers[-1:], dropouts=(), starts=())
+    batch, epochs = recipe.settings.batch_size, min(LINEAR_EPOCHS, recipe.settings.epochs)
+    if batch and recipe.rows > 20 * batch:
+        batch *= LINEAR_BATCHES
+    elif recipe.rows < 1000:
+        epochs = min(2 * LINEAR_EPOCHS, recipe.settings.epochs)
+    return linear.with_training(batch_size=batch, epochs=epochs, engine="numpy")
 
 
-def _held_out(trainees: list[Trainee], trained: list[Trained]) -> list[Array]:
-    """The pilots' predictions for their validation rows, the true values, and the weights."""
-    found = []
-    for trainee, (member, _) in zip(trainees, trained, strict=True):
-        rows, target = trainee.validation, trainee.data.target
-        assert rows is not None
-        with one_blas_thread():
-            predictions = member.predict(rows.copy(member.network.inputs), target)
-        class_weight, seen = trainee.recipe.settings.class_weight, trainee.data.rows.y
-        weights = weigh_classes(rows.weights, rows.y, class_weight, seen, target.width)
-        found.append((predictions, rows.y, np.ones(len(rows)) if weights is None else weights))
-    return [np.concatenate(arrays) for arrays in zip(*found, strict=True)]
+def share_seats(members: int, estimates: Array, error: Callable[[Array], float]) -> Array:
+    """Each seat in turn goes to the kind with which the average so far does best."""
+    seats, total = np.zeros(len(estimates), int), np.zeros_like(estimates[0])
+    for taken in range(1, members + 1):
+        best = np.argmin([error((total + each) / taken) for each in estimates])
+        seats[best] += 1
+        total += estimates[best]
+    return seats
+
+
+def _estimates(team: list[Trained], parts: list[Rows], target: Target) -> Array:
+    pairs = zip(team, parts, strict=True)
+    return np.concatenate([estimate([member], rows, target) for (member, _), rows in pairs])

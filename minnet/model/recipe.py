@@ -1,6 +1,7 @@
 """A recipe: a config with nothing left open, for some rows. Nothing below it sees `Config`."""
 
 from dataclasses import dataclass, replace
+from itertools import cycle, islice
 from operator import attrgetter
 from typing import Any, Self
 
@@ -42,6 +43,7 @@ class Design:
     starts: tuple[tuple[str, str, int, Any], ...]  # given weights: key, attribute, layer, values
     input_scale: bool
     input_l1: float
+    components: bool  # whether it reads them
     loss: str
     dtype: str
 
@@ -67,6 +69,7 @@ class Recipe:
     preparation: Preparation
     design: Design
     settings: Settings
+    rows: int  # how many it was sized for
     members: int
     pilots: int
     is_tuned: bool  # It is the tuned default, or a stored config with that one's hallmarks.
@@ -83,6 +86,19 @@ class Recipe:
 
     def with_training(self, **changes: Any) -> Self:
         return replace(self, settings=replace(self.settings, **changes))
+
+    def with_design(self, **changes: Any) -> Self:
+        return replace(self, design=replace(self.design, **changes))
+
+    def variants(self) -> list[Self]:
+        """Components help some tables and hurt others, so a second kind goes without."""
+        if not self.design.components:
+            return [self]
+        return [self, self.with_design(components=False, input_l1=self.design.input_l1 / 4)]
+
+    def in_turn(self) -> list[Self]:
+        """A recipe for each member, where no pilots choose."""
+        return list(islice(cycle(self.variants()), self.members))
 
 
 def resolve(config: Config, size: Size) -> Recipe:
@@ -111,7 +127,7 @@ def resolve(config: Config, size: Size) -> Recipe:
     )
     usual_pace = usual.get("training.learning_rate"), usual["training.epochs"]
     is_trusted = is_tuned and (training.learning_rate, training.epochs) == usual_pace
-    counts = model.members, model.pilots
+    counts = size.rows, model.members, model.pilots
     return Recipe(
         preparation, _design(model), settings, *counts, is_tuned, is_trusted, as_data(filled)
     )
@@ -133,6 +149,7 @@ def _design(model: Any) -> Design:
         tuple(starts),
         model.input_scale,
         model.input_l1,
+        model.components,
         model.loss,
         model.dtype,
     )

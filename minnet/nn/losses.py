@@ -93,3 +93,11 @@ class BinaryCrossEntropy(CrossEntropy):
     def per_row(self, output: Activator, z: Array, y: Array) -> Array:
         # L = -y log a - (1 - y) log(1 - a) = max(z, 0) - y z + log(1 + e^-|z|)
         return row_sum(np.maximum(z, 0) - y * z + np.log1p(np.exp(-np.abs(z))))
+
+
+LOSSES: dict[str, type[Loss]] = {
+    "cross_entropy": CrossEntropy,
+    "squared_error": SquaredError,
+    "absolute_error": AbsoluteError,
+    "huber": Huber,
+}

@@ -13,7 +13,7 @@ from minnet.nn.activators import Activator, Sigmoid, Softmax
 from minnet.nn.arrays import Array, aligned_zeros
 from minnet.nn.backprop import Parameters, backprop, forward
 from minnet.nn.layers import Dense, Dropout, Layer
-from minnet.nn.losses import BinaryCrossEntropy, CrossEntropy, Loss, SquaredError
+from minnet.nn.losses import LOSSES, BinaryCrossEntropy, CrossEntropy, Loss, SquaredError
 from minnet.nn.parameters import Views, lay_out, unflatten
 from minnet.nn.targets import read_targets
 
@@ -116,7 +116,9 @@ class Network:
 
     def as_targets(self, y: ArrayLike, rows: int) -> tuple[Array, Array]:
         table, index = read_targets(y, rows, self.outputs, self.dtype)
-        if isinstance(self.loss, CrossEntropy) and np.ndim(y) == 2:
+        if isinstance(self.loss, CrossEntropy) and (
+            np.ndim(y) == 2 or np.asarray(y).dtype.kind == "f"
+        ):
             whole = isinstance(self.output, Sigmoid) or np.allclose(table.sum(1), 1, atol=1e-4)
             if not whole or table.min() < 0 or table.max() > 1:
                 raise InputError("cross-entropy needs probabilities as targets: use squared_error")
@@ -141,12 +143,14 @@ class Network:
 def choose_loss(loss: Loss | str | None, output: Activator) -> Loss:
     """Cross-entropy where the outputs are probabilities, and squared error elsewhere."""
     probabilities = isinstance(output, Sigmoid | Softmax)
-    if loss == "squared_error" or (loss is None and not probabilities):
-        return SquaredError()
-    if loss in (None, "cross_entropy") or type(loss) in (CrossEntropy, BinaryCrossEntropy):
+    if loss is None:
+        loss = CrossEntropy() if probabilities else SquaredError()
+    elif isinstance(loss, str) and loss in LOSSES:
+        loss = LOSSES[loss]()
+    if type(loss) in (CrossEntropy, BinaryCrossEntropy):
         if not probabilities:
             raise InputError(f"cross-entropy needs a Sigmoid or Softmax output, not {output}")
         return BinaryCrossEntropy() if isinstance(output, Sigmoid) else CrossEntropy()
     if not isinstance(loss, Loss):
-        raise InputError(f"loss must be 'cross_entropy', 'squared_error' or a Loss, not {loss!r}")
+        raise InputError(f"loss must be a Loss or one of {', '.join(LOSSES)}, not {loss!r}")
     return loss

@@ -28,6 +28,8 @@ def read_targets(y: ArrayLike, rows: int, outputs: int, dtype: DTypeLike) -> tup
         raise InputError(f"expected y to have {rows} rows, like x, but its shape is {y.shape}")
     if y.dtype.kind not in "biuf" or not np.isfinite(y).all():
         raise InputError("y must hold class indices 0, 1, 2... or rows of finite target outputs")
+    if y.ndim == 1 and outputs == 1 and y.dtype.kind == "f" and not np.isin(y, (0, 1)).all():
+        y = y[:, None]  # amounts
     if y.ndim == 2 and y.shape[1] == outputs:
         return np.ascontiguousarray(y, dtype), np.arange(rows)
     if y.size != rows:

@@ -21,6 +21,8 @@ def compare_runs(runs: Iterable[str | Path], out: str | Path | None = None) -> d
     settings = [run["settings"] for run in found.values()]
     keys = dict.fromkeys(key for each in settings for key in each)
     differing = [key for key in keys if any(s.get(key) != settings[0].get(key) for s in settings)]
+    if len({run["scores"]["task"] for run in found.values()}) > 1:
+        warn("the runs are of different tasks, so neither their losses nor their scores compare")
     if risky := [k for k in differing if k.startswith(("data.", "seed")) and "validation" not in k]:
         warn(f"the runs differ in {', '.join(risky)}, so their test rows may differ too")
 
@@ -47,7 +49,11 @@ def _read(run: Path) -> dict[str, Any]:
         metrics = json.loads((run / "metrics.json").read_bytes())
         test = metrics["test"]
         test = test and {name: float(test[name]) for name in METRICS if test.get(name) is not None}
-        scores = {"test": test, "epochs": int(metrics["epochs"])}
+        scores = {
+            "task": metrics.get("task", "classification"),
+            "test": test,
+            "epochs": int(metrics["epochs"]),
+        }
         for row in csv.DictReader((run / "history.csv").read_text("utf-8").splitlines()):
             for name in filter(row.get, CURVES):
                 curves[name].setdefault(row["network"], []).append(float(row[name]))

@@ -16,10 +16,10 @@ from minnet.model.loading import Partition
 from minnet.model.members import Conditions
 from minnet.runs.folder import UNFINISHED, claim, identify, is_finished
 from minnet.runs.report.boundary import Film
+from minnet.runs.report.scored import Scored
 from minnet.training.diagnosis import SAMPLE_ROWS, diagnose
 from minnet.training.history import History
 
-CURVES = ("loss", "accuracy", "validation_loss", "validation_accuracy")
 FEWEST_TEST_ROWS = 30  # Fewer are too noisy to give advice by.
 
 
@@ -49,12 +49,12 @@ def advise(result: Fit, data: Dataset, test: dict[str, Any] | None) -> list[str]
     sample = data.table.take(slice(None, None, len(data) // SAMPLE_ROWS + 1))
     member = result.model.members[-1]
     x = member.inputs(result.model.encoder.encode(sample))
-    accuracy = test.get("accuracy") if test and test["rows"] >= FEWEST_TEST_ROWS else None
-    return diagnose(member.network, result.histories[-1], x, accuracy)
+    test = test if test and test["rows"] >= FEWEST_TEST_ROWS else {}
+    return diagnose(member.network, result.histories[-1], x, test.get("accuracy"), test.get("rmse"))
 
 
 def _write(folder: Path, name: str, rows: Partition, result: Fit, film: Film | None) -> None:
-    from minnet.runs.report import canvas, figures, run_page, scores
+    from minnet.runs.report import canvas, curve, figures, run_page, scores
 
     model, histories, last = result.model, result.histories, result.histories[-1]
     save(model, folder / MODEL_FILE)
@@ -62,8 +62,9 @@ def _write(folder: Path, name: str, rows: Partition, result: Fit, film: Film | N
     write_atomically(folder / "history.csv", _history_csv(histories))
 
     title = f"{name}: {'test' if rows.test else 'training'} rows"
-    scored = scores.Scored.of(model, rows.test or rows.train, title)
+    scored = Scored.of(model, rows.test or rows.train, title)
     metrics: dict[str, Any] = {
+        "task": model.target.task,
         "engine": last.engine,
         "networks": len(model.members),
         "layers": [repr(layer) for layer in model.networks[-1].layers],
@@ -79,18 +80,22 @@ def _write(folder: Path, name: str, rows: Partition, result: Fit, film: Film | N
     write_atomically(folder / "metrics.json", json.dumps(metrics, indent=2))
 
     canvas.save(figures.plot_loss(histories, name), folder / "loss.png")
-    scored.draw(model.target.figures[:1], folder)
+    scores.draw(scored, model.target.figures, folder)
+    if curve.is_curve(rows.train):
+        canvas.save(curve.plot_curve(model, rows.train), folder / "curve.png")
     frames = film.develop(model, last, rows.train) if film else None
-    page = run_page.run_page(folder, name, metrics, rows, model.networks[-1], last, frames)
+    page = run_page.run_page(folder, name, metrics, rows, model, last, frames)
     write_atomically(folder / "report.html", page)
 
 
 def _history_csv(histories: list[History]) -> str:
     layers = max(len(history.gradient_sizes[0]) for history in histories)
-    header = ["epoch", *CURVES, "network", *(f"gradient_{i + 1}" for i in range(layers))]
+    mark = histories[-1].mark
+    curves = ("loss", mark, "validation_loss", f"validation_{mark}")
+    header = ["epoch", *curves, "network", *(f"gradient_{i + 1}" for i in range(layers))]
     rows = []
     for number, history in enumerate(histories, 1):
-        columns = zip_longest(history.gradient_sizes, *(getattr(history, name) for name in CURVES))
+        columns = zip_longest(history.gradient_sizes, *(getattr(history, name) for name in curves))
         for epoch, (sizes, *values) in enumerate(columns, 1):
             rows.append([epoch, *values, number, *sizes])
     return to_csv([header, *rows])

@@ -17,12 +17,16 @@ FLAT = 0.04  # of the activator's steepest slope
 
 
 def diagnose(
-    network: Network, history: History, x: Array, test_accuracy: float | None = None
+    network: Network,
+    history: History,
+    x: Array,
+    test_accuracy: float | None = None,
+    test_rmse: float | None = None,
 ) -> list[str]:
     """One sentence or two for each fault. `x` is some of the training rows."""
     kept = (history.best_epoch or history.epochs) - 1
-    advice = list(_overfitting(history, kept, test_accuracy))
-    if max(history.accuracy[kept:]) < FITTED:
+    advice = list(_rising(history)) or list(_gap(history, kept, test_accuracy, test_rmse))
+    if not _is_fitted(network, history, kept, x[:SAMPLE_ROWS]):
         advice += islice(_idle_units(network, x[:SAMPLE_ROWS]), 1)
         advice = advice or list(_early_end(history))
     return advice
@@ -31,6 +35,14 @@ def diagnose(
 def dead_share(a: Array) -> float:
     """Of a ReLU layer's units: those that no row turns on."""
     return float(np.mean(a.max(0) <= 0))
+
+
+def _is_fitted(network: Network, history: History, kept: int, x: Array) -> bool:
+    if history.accuracy:
+        return max(history.accuracy[kept:]) >= FITTED
+    # For amounts, the same share of their variance is explained. The loss is about half the rest.
+    explained = network(x).var(0).sum()
+    return bool(explained >= FITTED * (explained + 2 * history.loss[kept]) > 0)
 
 
 def _flat_share(f: Sigmoid | Tanh, a: Array) -> float:
@@ -55,7 +67,7 @@ def _idle_units(network: Network, x: Array) -> Iterator[str]:
             )
 
 
-def _overfitting(history: History, kept: int, test_accuracy: float | None) -> Iterator[str]:
+def _rising(history: History) -> Iterator[str]:
     losses = history.validation_loss
     if losses and history.best_epoch is None:
         best, last = int(np.argmin(losses)), float(np.median(losses[-5:]))
@@ -66,12 +78,21 @@ def _overfitting(history: History, kept: int, test_accuracy: float | None) -> It
                 f"{best + 1} to {losses[-1]:.3g}, while the training loss fell. Set "
                 "training.patience to 30 to keep the best weights, or raise training.l2."
             )
-            return
-    if test_accuracy is not None and history.accuracy[kept] - test_accuracy > 0.2:
-        yield (
-            f"Overfitting: the accuracy is {history.accuracy[kept]:.0%} on the training rows but "
-            f"{test_accuracy:.0%} on the test rows. Raise training.l2, or add dropout."
-        )
+
+
+def _gap(history: History, kept: int, accuracy: float | None, rmse: float | None) -> Iterator[str]:
+    """Between the training rows' score and the test rows'."""
+    if accuracy is not None and history.accuracy and history.accuracy[kept] - accuracy > 0.2:
+        name, seen, unseen = "accuracy", f"{history.accuracy[kept]:.0%}", f"{accuracy:.0%}"
+    # A miss that is tiny beside the first epoch's may well be twice another.
+    elif rmse and history.rmse and rmse > 2 * history.rmse[kept] + 0.1 * history.rmse[0]:
+        name, seen, unseen = "RMSE", f"{history.rmse[kept]:,.6g}", f"{rmse:,.6g}"
+    else:
+        return
+    yield (
+        f"Overfitting: the {name} is {seen} on the training rows but {unseen} on the test rows. "
+        "Raise training.l2, or add dropout."
+    )
 
 
 def _early_end(history: History) -> Iterator[str]:

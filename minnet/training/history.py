@@ -15,6 +15,9 @@ class History:
     accuracy: list[float] = field(default_factory=list)
     validation_loss: list[float] = field(default_factory=list)
     validation_accuracy: list[float] = field(default_factory=list)
+    # Amounts have these, in their own units, and no accuracy.
+    rmse: list[float] = field(default_factory=list)
+    validation_rmse: list[float] = field(default_factory=list)
     # The length of dL/dW on the epoch's last batch, for each layer that has weights
     gradient_sizes: list[list[float]] = field(default_factory=list)
     best_epoch: int | None = None  # counted from 1: the epoch whose weights early stopping kept
@@ -26,6 +29,11 @@ class History:
     @property
     def epochs(self) -> int:
         return len(self.loss)
+
+    @property
+    def mark(self) -> str:
+        """The name of the list that is kept beside the loss."""
+        return "rmse" if self.rmse else "accuracy"
 
     def __repr__(self) -> str:
         last = f", loss={self.loss[-1]:.4g}" if self.loss else ""

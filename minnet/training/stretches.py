@@ -6,8 +6,9 @@ import numpy as np
 
 from minnet.nn.arrays import Array, aligned_zeros
 from minnet.nn.network import Network
+from minnet.training.answers import Answers
 from minnet.training.loop import Job, Stretch
-from minnet.training.rows import Answers, Rows
+from minnet.training.rows import Rows
 from minnet.training.settings import Settings
 from minnet.training.state import TrainingState
 

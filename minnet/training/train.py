@@ -12,9 +12,10 @@ from minnet.data.splits import hold_out
 from minnet.errors import InputError, warn
 from minnet.nn.network import Network
 from minnet.nn.optimizers import SGD
+from minnet.training.answers import kind_of_answers
 from minnet.training.checkpoint import Checkpoint
 from minnet.training.history import History
-from minnet.training.rows import Answers, Rows
+from minnet.training.rows import Rows
 from minnet.training.settings import Settings
 from minnet.training.state import TrainingState
 from minnet.training.trainer import Trainer
@@ -81,7 +82,7 @@ def _hold_out(network: Network, rows: Rows, validation: Any, seed: int) -> tuple
         return rows, Rows.of(network.as_rows(x), *rest)
     if not validation:
         return rows, None
-    classes = Answers(network, rows).classes
+    classes = kind_of_answers(network, rows)(network, rows).classes
     originals = find_copies(list(rows.matrix.T), [], classes)
     kept, held = hold_out(classes, originals, validation, np.random.default_rng([seed, 3]))
     if not len(held):

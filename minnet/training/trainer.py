@@ -11,10 +11,11 @@ from minnet.errors import DivergenceError, InputError
 from minnet.nn.arrays import Array
 from minnet.nn.network import Network
 from minnet.training import stretches
+from minnet.training.answers import AmountAnswers, Answers, ClassAnswers, kind_of_answers
 from minnet.training.engines import Engine, Workload, choose_engine, count_shards
 from minnet.training.history import History
 from minnet.training.loop import Stretch
-from minnet.training.rows import Answers, Rows
+from minnet.training.rows import Rows
 from minnet.training.settings import Settings
 from minnet.training.state import TrainingState
 
@@ -48,11 +49,13 @@ class Trainer:
         self.settings = replace(settings, batch_size=batch_size, patience=settings.patience or None)
         self.network, self.rows, self.state = network, rows, state or TrainingState()
         self.shards = count_shards(network, batch_size) if is_alone else 1
-        self.answers = Answers(network, rows, settings.label_smoothing)
+        kind = kind_of_answers(network, rows)
+        _check_suits(settings, kind)
+        self.answers = kind(network, rows, settings.label_smoothing)
         self.answers.weigh(settings.class_weight, self.answers.classes)
         self.validation, self.validation_answers = validation, None
         if validation:
-            self.validation_answers = Answers(network, validation)
+            self.validation_answers = kind(network, validation)
             self.validation_answers.weigh(settings.class_weight, self.answers.classes)
 
     def snapshots(self, cores: int | None, rest_every_epoch: bool = False) -> Iterator[Snapshot]:
@@ -129,7 +132,7 @@ class Trainer:
 
     @np.errstate(all="ignore")  # Overflow is reported once, as divergence.
     def _book(self, engine: Engine, stretch: Stretch, totals: Array) -> Array:
-        """Add a stretch's losses and accuracies to the totals, and record the epochs it ends."""
+        """Add a stretch's losses and marks to the totals, and record the epochs it ends."""
         state, ended = self.state, len(stretch.sizes)
         scores = self._score(engine, stretch)
         if state.first_loss is None:
@@ -137,7 +140,7 @@ class Trainer:
             first_batch = abs(float(scores[0][: stretch.edges[1]].mean()))
             state.first_loss = max(first_batch, float(np.abs(self.answers.targets).max()) ** 2, 1)
         totals = totals + _sum_by_epoch(scores, max(ended, 1)) / len(self.rows)
-        losses, accuracies = totals
+        losses, marks = totals
         is_sane = np.abs(losses) < DIVERGED * state.first_loss
         if not is_sane.all():
             epoch = int(is_sane.argmin())
@@ -150,7 +153,7 @@ class Trainer:
         starts, stops = self.network.layout.T[:2]
         state.history.gradient_sizes += stretch.sizes[:, stops > starts].tolist()
         state.history.loss += losses.tolist()
-        state.history.accuracy += accuracies.tolist()
+        self.answers.record(state.history, marks, are_held_out=False)
         return np.zeros((2, 1))
 
     def _score(self, engine: Engine, stretch: Stretch) -> list[Array]:
@@ -171,7 +174,7 @@ class Trainer:
         scores = answers.score(z, np.tile(np.arange(rows), epochs), with_brier=monitor == "brier")
         means = dict(zip(MONITORS, _sum_by_epoch(scores, epochs) / rows, strict=False))
         history.validation_loss += means["loss"].tolist()
-        history.validation_accuracy += means["accuracy"].tolist()
+        answers.record(history, means["accuracy"], are_held_out=True)
         if not self.settings.patience:
             return
         for epoch, badness in enumerate(_badness(means, monitor).tolist()):
@@ -187,6 +190,13 @@ class Trainer:
             cause = f"inputs as large as {largest:.3g} likely need scaling; or else {cause}"
         epoch = self.state.history.epochs + epochs_ahead
         return DivergenceError(f"training diverged in epoch {epoch} ({sign}); {cause}")
+
+
+def _check_suits(settings: Settings, kind: type[Answers]) -> None:
+    if settings.class_weight is not None and kind is not ClassAnswers:
+        raise InputError("class_weight is for targets with one class a row; use sample_weight")
+    if kind is AmountAnswers and settings.patience and settings.monitor == "accuracy":
+        raise InputError("amounts have no accuracy to monitor; use the loss")
 
 
 def _badness(means: dict[str, Array], monitor: str) -> Array:

@@ -177,7 +177,7 @@ def test_awkward_labels_stay_text(minnet_cli, here):
     predicted = pd.read_csv(io.StringIO(minnet_cli("predict", "runs/odd", "odd.csv").stdout))
     assert {"'=1+1", "100%", "$5-$10"} <= set(predicted["prediction"])
     found = {"confusion": [[1, 0], [0, 1]], "classes": [r"$\nonsense$", "$5-$10"]}
-    figure = scores.plot_confusion(scores.Scored(None, None, found, ""))
+    figure = scores.plot_confusion(scores.Scored(None, None, None, found, ""))
     assert canvas.render(figure).startswith(b"\x89PNG")
 
 

@@ -38,7 +38,8 @@ def test_a_config_trains_with_no_warning_and_runs_compare(minnet_cli, run):
     result = minnet_cli("train", f"{run}/config.yaml", "--set=data.source=customers.csv")
     assert not result.stderr
     old, new = minnet_cli("compare", run, "runs/config", "--json")["runs"]
-    assert old["epochs"] == new["epochs"]
+    assert old["task"] == new["task"] == "classification"
+    assert old["epochs"] == new["epochs"] or run == "tuned"  # Its pilots may choose otherwise.
     np.testing.assert_allclose(new["test"]["log_loss"], old["test"]["log_loss"], atol=0.1)
 
 

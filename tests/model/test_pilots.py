@@ -6,23 +6,24 @@ from sklearn.metrics import log_loss
 from minnet import Config, MinnetClassifier
 from minnet.data.targets import Classes
 from minnet.model.defaults import Size
-from minnet.model.pilots import be_cautious, count_cautious_seats
+from minnet.model.pilots import be_cautious, share_seats
 from minnet.model.recipe import resolve
 
 
 @pytest.mark.parametrize(
-    ("long", "cautious", "seats"),
-    [(0.1, 0.3, 0), (0.3, 0.3, 0), (0.33, 0.3, 3), (0.4, 0.3, 6), (0.0001, 0.00001, 1)],
+    ("misses", "seats"),
+    [([1, 2, 3], [6, 0, 0]), ([1, -2, 9], [4, 2, 0]), ([3, -3, 0.0], [0, 0, 6])],
 )
-def test_cautious_networks_get_seats_as_the_long_ones_fall_behind(long, cautious, seats):
-    assert count_cautious_seats(6, long, cautious) == seats
+def test_seats_go_to_the_kinds_whose_average_misses_least(misses, seats):
+    estimates = np.array(misses, float).reshape(3, 1, 1)
+    assert share_seats(6, estimates, lambda blend: (blend**2).sum()).tolist() == seats
 
 
 def test_a_cautious_recipe_is_short_has_dropout_and_leaves_the_long_one_alone():
     long = resolve(Config(), Size(1000, 5, Classes(np.arange(2))))
-    cautious = be_cautious(long, 1000)
+    cautious = be_cautious(long)
     assert (cautious.settings.epochs, cautious.design.dropouts) == (12, (0.3, 0.3))
-    assert (long.settings.epochs, long.design.dropouts) == (100, (0, 0))
+    assert (long.settings.epochs, long.design.dropouts) == (80, (0, 0))
 
 
 @pytest.mark.slow
@@ -32,7 +33,7 @@ def test_pilots_choose_caution_for_noise_and_keep_probabilities_honest():
     y = rng.random(3300) < 1 / (1 + np.exp(-1.5 * x[:, 0]))
     model = MinnetClassifier(engine="numpy").fit(x[:300], y[:300])
     ideal = LogisticRegression().fit(x[:300], y[:300])
-    assert {history.epochs for history in model.histories_} == {12}
+    assert np.median([history.epochs for history in model.histories_]) < 30
     ours, best = (log_loss(y[300:], m.predict_proba(x[300:])) for m in (model, ideal))
     assert ours < best + 0.05
 

@@ -69,8 +69,9 @@ def test_each_optimizers_formula(optimizer):
     assert_sums_are_right(minnet.explain(network, [1, 2], 0, optimizer=optimizer, digits=15))
 
 
-def test_absolute_errors_formula():
-    network = Network(2, [Dense(2, Tanh()), Dense(2)], loss=minnet.AbsoluteError())
+@pytest.mark.parametrize("loss", [minnet.AbsoluteError(), minnet.Huber(0.5), minnet.Huber(9.0)])
+def test_the_formulas_of_robust_losses(loss):
+    network = Network(2, [Dense(2, Tanh()), Dense(2)], loss=loss)
     assert_sums_are_right(minnet.explain(network, [1, 2], [3.0, -4.0], digits=15))
 
 

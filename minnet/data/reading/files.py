@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -22,8 +22,8 @@ from minnet.data.reading.cells import (
 from minnet.data.reading.conversion import ColumnReader
 from minnet.data.reading.frames import from_memory
 from minnet.data.reading.kinds import guess_kind, infer_column, infer_table
-from minnet.data.reading.labels import labels_from_text, read_labels
 from minnet.data.reading.raw import Chunk, RawTable, Wanted
+from minnet.data.reading.targets import Wish, read_target, target_from_memory
 from minnet.data.spelling import fold
 from minnet.data.table import Column, ReadOptions, Table
 from minnet.errors import InputError, warn
@@ -39,9 +39,10 @@ class _LateTextError(Exception):
 
 def read_dataset(
     source: str | Path,
-    target: str | None,
+    target: str | Sequence[str] | None,
     options: ReadOptions = DEFAULTS,
     *,
+    wish: Wish = None,
     columns: tuple[Column, ...] | None = None,
     group: str | None = None,
     time: str | None = None,
@@ -49,12 +50,13 @@ def read_dataset(
 ) -> Dataset:
     """Read a labelled table. With `columns`, it has exactly those, matched by name."""
     options = _checked(options)
+    targets = [target] if isinstance(target, str) else list(target or ())
     roles = {"group": group, "time": time, "weight": weight}
     named = {role: name for role, name in roles.items() if name is not None}
     if str(source).startswith("openml:"):
         formats.warn_of_unused(options, "OpenML", "encoding", *formats.LAYOUT_OPTIONS)
-        fetched, target = formats.fetch_openml(str(source).removeprefix("openml:"), target)
-        return _dataset(fetched, target, options, columns, named)
+        fetched, targets = formats.fetch_openml(str(source).removeprefix("openml:"), targets)
+        return _dataset(fetched, targets, wish, options, columns, named)
     path = Path(source)
     with formats.plain_errors(path):
         if formats.format_of(path) == "npz":
@@ -62,17 +64,17 @@ def read_dataset(
                 raise InputError(f"an .npz file has no named columns; leave out data.{min(named)}")
             unused = ("encoding", "decimal", "date_format", *formats.LAYOUT_OPTIONS)
             formats.warn_of_unused(options, "an .npz file", *unused)
-            if target is not None:
+            if targets:
                 warn("data.target has no effect on an .npz file, whose labels are y")
-            return _npz_dataset(path, options, columns)
-        wanted = _wanted(columns or (), options, [target, group], [time, weight])
+            return _npz_dataset(path, wish, options, columns)
+        wanted = _wanted(columns or (), options, [*targets, group], [time, weight])
         try:
             with formats.open_table(path, options, wanted) as opened:
-                return _dataset(opened, target, options, columns, named)
+                return _dataset(opened, targets, wish, options, columns, named)
         except _LateTextError as late:
             wanted = replace(wanted, as_text=wanted.as_text.union(late.args))
         with formats.open_table(path, options, wanted) as opened:
-            return _dataset(opened, target, options, columns, named)
+            return _dataset(opened, targets, wish, options, columns, named)
 
 
 def read_chunks(
@@ -164,37 +166,42 @@ def _whole(raw: RawTable) -> tuple[np.ndarray, list[Cells]]:
 
 def _dataset(
     raw: RawTable,
-    target: str | None,
+    targets: list[str],
+    wish: Wish,
     options: ReadOptions,
     columns: tuple[Column, ...] | None,
     named: dict[str, str],
 ) -> Dataset:
-    if target is None:
+    if not targets:
         names = raw.names if len(raw.names) <= 50 else [*raw.names[:49], "...", raw.names[-1]]
         raise InputError(
             f"name the column to predict with --target or data.target: {', '.join(names)}"
         )
-    label_place = raw.find(target, "the target")
+    target_places = [raw.find(name, "the target") for name in targets]
     if columns and "weight" in named and fold(named["weight"]) not in map(fold, raw.names):
         warn(f"the validation rows have no column {named.pop('weight')!r}, so they count alike")
     places = {role: raw.find(name, f"data.{role}") for role, name in named.items()}
-    if label_place in places.values():
-        raise InputError(f"the target {target!r} cannot also be the group, time or weight column")
+    for target, place in zip(targets, target_places, strict=True):
+        if target_places.count(place) > 1:
+            raise InputError(f"the target {target!r} is named twice")
+        if place in places.values():
+            raise InputError(f"the target {target!r} cannot also be the group, time or weight")
+    target = ", ".join(targets)
     if columns and not raw.has_header and len(raw.names) == len(columns):
         raise InputError(f"the file has no header and is a column short, so {target!r} is missing")
     lines, cells = _whole(raw)
-    text = as_text(without(cells[label_place], options.missing))
-    predicted, y, is_labelled = labels_from_text(text, merge=columns is None)
+    reader = ColumnReader(raw, Chunk(lines, cells.__getitem__), options, columns is None)
+    predicted, y, is_labelled = read_target(reader, target_places, wish)
     if not is_labelled.any():
         raise InputError(f"the target {target!r} is empty in every row; choose another column")
     if not is_labelled.all():
         raw.skip(UNLABELLED, lines[~is_labelled][0], int((~is_labelled).sum()))
         kept = np.flatnonzero(is_labelled)
         lines, y, cells = lines[kept], y[kept], [take(column, kept) for column in cells]
-    reader = ColumnReader(raw, Chunk(lines, cells.__getitem__), options, columns is None)
+        reader = replace(reader, chunk=Chunk(lines, cells.__getitem__))
     if columns is None:
         roles = {place: f"the {role} column" for role, place in places.items()}
-        table = infer_table(reader, roles, label_place)
+        table = infer_table(reader, roles, target_places)
         _require_features(table)
         if not table.dates.size:
             formats.warn_of_unused(options, "a table with no dates", "date_format")
@@ -243,7 +250,9 @@ def _ordered(reader: ColumnReader, place: int, role: str) -> np.ndarray:
     return values
 
 
-def _npz_dataset(path: Path, options: ReadOptions, columns: tuple[Column, ...] | None) -> Dataset:
+def _npz_dataset(
+    path: Path, wish: Wish, options: ReadOptions, columns: tuple[Column, ...] | None
+) -> Dataset:
     x, y = formats.read_npz(path, "x", "y")
     if y.shape[:1] != x.shape[:1]:
         raise InputError(f"in {path.name}, x has {len(x):,} rows but y has shape {y.shape}")
@@ -252,4 +261,5 @@ def _npz_dataset(path: Path, options: ReadOptions, columns: tuple[Column, ...] |
     elif y.dtype.kind == "f" and (np.nan_to_num(y) == y.round()).all():
         y = y.astype(np.int64)
     table = from_memory(without(x, options.missing), columns, kinds=options.kinds)
-    return Dataset(table, *read_labels(y), notes=(f"NumPy archive, x of type {x.dtype}",))
+    note = f"NumPy archive, x of type {x.dtype}"
+    return Dataset(table, *target_from_memory(y, wish), notes=(note,))

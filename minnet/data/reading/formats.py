@@ -199,15 +199,15 @@ def read_npz(path: Path, *names: str) -> list[np.ndarray]:
     return [x.reshape(len(x), -1), *rest]
 
 
-def fetch_openml(name: str, target: str | None) -> tuple[RawTable, str | None]:
-    """The dataset, and its target: the one given, or else the one that OpenML names."""
+def fetch_openml(name: str, targets: list[str]) -> tuple[RawTable, list[str]]:
+    """The dataset, and its targets: those given, or else those that OpenML names."""
     from sklearn import datasets
 
     which: dict[str, Any] = {"data_id": int(name)} if name.isdecimal() else {"name": name}
     try:
         bunch = datasets.fetch_openml(
             **which,
-            target_column=target or "default-target",
+            target_column=targets or "default-target",
             as_frame=False,  # a frame would need pandas
             parser="liac-arff",
             n_retries=1,
@@ -237,4 +237,4 @@ def fetch_openml(name: str, target: str | None) -> tuple[RawTable, str | None]:
         [f"OpenML dataset {name}"],
         frozenset(place for place, feature in enumerate(features) if feature in bunch.categories),
     )
-    return raw, bunch.target_names[0] if len(bunch.target_names) == 1 else None
+    return raw, list(bunch.target_names)

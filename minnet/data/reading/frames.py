@@ -24,7 +24,7 @@ COMPLEX = "Complex data not supported; use the real and imaginary parts as two c
 
 def from_memory(X: Any, columns: tuple[Column, ...] | None = None, **options: Any) -> Table:
     """With a model's `columns`, a frame is matched to them by name and an array by position."""
-    raw = None if type(X) is np.ndarray else _named_table(X, columns)
+    raw = None if type(X) is np.ndarray else named_table(X, columns)
     if raw is None:
         array = _as_array(X)
         rows, width = array.shape
@@ -113,7 +113,7 @@ def _as_array(X: Any) -> np.ndarray:
     return array
 
 
-def _named_table(X: Any, columns: tuple[Column, ...] | None) -> RawTable | None:
+def named_table(X: Any, columns: tuple[Column, ...] | None) -> RawTable | None:
     if isinstance(X, list) and X and all(isinstance(row, Mapping) for row in X):
         X = {name: [row.get(name) for row in X] for name in {k: 0 for row in X for k in row}}
     if isinstance(X, Mapping) and not hasattr(X, "toarray"):

@@ -42,7 +42,7 @@ def find(raw: RawTable, readings: Mapping[int, Reading], forced: Container[int])
             continue
         name = reading.column.name
         is_saved_index = name == "col1" and raw.has_header and "col2" not in raw.names[:2]
-        name = "id" if is_saved_index else _words(name)
+        name = "id" if is_saved_index else words_of(name)
         has_company = len(raw.names) > 2
         reason = _why(reading, name, slice(None), has_company)
         if not reason and len(used) > 2 and (ID_NAME.search(name) or LIKELY_NAME.search(name)):
@@ -74,7 +74,7 @@ def _values(reading: Reading) -> np.ndarray:
     return reading.text.codes
 
 
-def _words(name: str) -> str:
+def words_of(name: str) -> str:
     """EmployeeNumber and employee_number are both `employee number`."""
     name = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
     return " ".join(re.findall(r"[^\W_]+°?|#", name.lower()))

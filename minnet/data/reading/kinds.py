@@ -1,7 +1,7 @@
 """Deciding each column's kind from its cells. Files and frames share these rules."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -20,19 +20,21 @@ WITH_UNIT = re.compile(r"-?\d[\d.,]* ?([^\d\s.,]{1,6})")
 SAMPLE = 100  # distinct values that a guess looks at
 
 
-def infer_table(reader: ColumnReader, roles: Mapping[int, str], target: int | None = None) -> Table:
-    """Read every column but the target, as the kind that its cells or the user say."""
+def infer_table(
+    reader: ColumnReader, roles: Mapping[int, str], targets: Container[int] = ()
+) -> Table:
+    """Read every column but the targets, as the kind that its cells or the user say."""
     raw, forced = reader.raw, {}
     for name, kind in reader.options.kinds.items():
         place = raw.find(str(name), "named in data.kinds")
         forced[place] = kind
-        if place == target or (place in roles and kind != "ignored"):
+        if place in targets or (place in roles and kind != "ignored"):
             warn(f"data.kinds has no effect on {name!r}, which is {roles.get(place, 'the target')}")
     readings: dict[int, Reading] = {}
     for place, name in enumerate(raw.names):
         if place in roles:
             readings[place] = _ignored(name, roles[place])
-        elif place != target:
+        elif place not in targets:
             readings[place] = infer_column(reader, place, forced.get(place))
     for place, reason in identifiers.find(raw, readings, forced).items():
         _warn_of_units(readings[place])

@@ -1,4 +1,4 @@
-"""Reading the values to predict, from a user's memory or from a file."""
+"""Reading the labels of classes, from a user's memory or from a file."""
 
 from numbers import Real
 from typing import Any
@@ -54,7 +54,7 @@ def read_labels(y: Any) -> tuple[Target, np.ndarray]:
     if len(odd):
         raise InputError(
             f"Unknown label type: continuous. Labels such as {odd[0]} are amounts, not a set of "
-            "classes; group them into ranges, or pass them as text"
+            "classes; use MinnetRegressor, or pass them as text"
         )
     labels = in_order(Categories(codes, levels))
     return Classes(labels.levels), labels.codes

@@ -1,6 +1,5 @@
 """One class out of several. `y` holds places in `labels`, or -1 for a label that is not there."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -8,11 +7,10 @@ from typing import Any, Self
 import numpy as np
 
 from minnet import limits
-from minnet.data.numerals import is_number
 from minnet.data.spelling import Lookup, spell
 from minnet.data.table import Categories
 from minnet.data.targets.metrics import log_losses, roc_auc
-from minnet.data.targets.target import Array, Target
+from minnet.data.targets.target import Array, Graph, Target
 from minnet.errors import InputError, suggest, warn
 
 NEW_CLASS = "(new to the model)"
@@ -24,12 +22,18 @@ class Classes(Target):
     labels: Array  # in the user's own type
     temperature: float = 1.0  # above 1 softens the probabilities, and below 1 sharpens them
 
+    task = "classification"
     metrics = ("accuracy", "balanced_accuracy", "log_loss", "roc_auc")
-    figures = ("confusion", "roc", "calibration")
+    figures = ("confusion",)
+    more_figures = ("roc", "calibration")
 
     def __post_init__(self) -> None:
         if not self.temperature > 0:
             raise ValueError("the temperature must be above 0")
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return ("label",)
 
     @property
     def width(self) -> int:
@@ -42,18 +46,12 @@ class Classes(Target):
             raise InputError(
                 f"the labels hold only one class, {classes}; training needs two or more"
             )
-        texts = [spell(label) for label in classes[:100]]
-        are_amounts = all(map(is_number, texts))
-        has_fractions = are_amounts and any("." in text or "," in text for text in texts)
-        share = len(classes) / len(y)
-        # The more the values look like measurements, the fewer of them it takes.
-        are_too_varied = share > 0.7 and len(classes) > (4 if has_fractions else 10)
-        are_measured = has_fractions or (are_amounts and share > 0.4)
-        if are_too_varied or (are_measured and len(classes) > 20):
+        are_measured = self.labels.dtype.kind in "iuf" and len(classes) > max(0.4 * len(y), 20)
+        if are_measured or len(classes) > max(0.7 * len(y), 10):
             raise InputError(
                 f"the target has {len(classes):,} different values in {len(y):,} rows, such as "
-                f"{classes[0]!r}: this is not a set of classes; choose another column, or group "
-                "the values into ranges"
+                f"{classes[0]!r}: this is not a set of classes; choose another column, or if "
+                "these are amounts, set data.task to regression"
             )
         limits.check(len(classes), limits.CLASSES, "classes")
         if lone := [label for label, count in zip(classes, rows, strict=True) if count == 1]:
@@ -102,11 +100,13 @@ class Classes(Target):
             return np.concatenate([1 - a, a], 1)
         return _normalise(np.maximum(a, 1e-12))  # separate outputs, such as several sigmoids
 
-    def combine(self, total: Array, members: int) -> Array:
+    def combine(self, estimates: Array) -> Array:
         # p^(1/T) changes no row's most probable class.
-        return _normalise(total if self.temperature == 1 else total ** (1 / self.temperature))
+        return _normalise(
+            estimates if self.temperature == 1 else estimates ** (1 / self.temperature)
+        )
 
-    def to_onnx(self, op: Callable[..., str], outputs: list[tuple[str, int]]) -> str:
+    def to_onnx(self, op: Graph, outputs: list[tuple[str, int]]) -> str:
         def normalise(p: str) -> str:
             return op("Div", p, op("ReduceSum", p, [1]))
 
@@ -119,27 +119,27 @@ class Classes(Target):
         total = op("Sum", *(from_outputs(a, width) for a, width in outputs))
         return normalise(op("Pow", total, 1 / self.temperature))
 
-    def onnx_names(self) -> tuple[str, dict[str, Any]]:
-        return "probabilities", {"classes": self.labels.tolist()}
+    def metadata(self) -> dict[str, Any]:
+        return {"classes": self.labels.tolist()}
 
-    def error(self, predictions: Array, y: Array, weights: Array) -> float:
+    def error(self, estimates: Array, encoded: Array, weights: Array) -> float:
         # The Brier score: Σ (p - y)² = Σ p² - 2 p_label + 1
-        right = predictions[np.arange(len(y)), y]
-        return float(np.average((predictions**2).sum(1) - 2 * right + 1, weights=weights))
+        right = estimates[np.arange(len(encoded)), encoded]
+        return float(np.average((estimates**2).sum(1) - 2 * right + 1, weights=weights))
 
-    def calibrate(self, predictions: Array, y: Array, weights: Array) -> Self:
+    def calibrate(self, estimates: Array, encoded: Array, weights: Array) -> Self:
         """The temperature with the least log loss. A pull to 1 keeps a few rows from deciding."""
 
         def cost(target: Self) -> float:
-            loss = np.average(log_losses(target.combine(predictions, 1), y), weights=weights)
-            return float(loss + 2 * np.log(target.temperature) ** 2 / len(y))
+            loss = np.average(log_losses(target.combine(estimates), encoded), weights=weights)
+            return float(loss + 2 * np.log(target.temperature) ** 2 / len(encoded))
 
         return min((replace(self, temperature=each) for each in TEMPERATURES.tolist()), key=cost)
 
     def decide(self, predictions: Array) -> Array:
         return self.labels[predictions.argmax(1)]
 
-    def columns(self, predictions: Array) -> dict[str, Array | Categories]:
+    def columns(self, predictions: Array, level: float) -> dict[str, Array | Categories]:
         names = (f"p_{label}" for label in self.labels.tolist())
         best = Categories(predictions.argmax(1), self.labels)
         return {"prediction": best, **dict(zip(names, predictions.T, strict=True))}
@@ -168,9 +168,15 @@ class Classes(Target):
         }
         return scores | {"confusion": confusion.tolist()}
 
+    def can_score(self, metric: str, y: Array) -> bool:
+        return metric != "roc_auc" or self.width == len(np.unique(y)) == 2
+
     def describe(self, y: Array) -> dict[str, Any]:
         rows = np.bincount(self.strata(y), minlength=self.width).tolist()
         return {"classes": dict(zip(map(str, self.labels), rows, strict=True))}
+
+    def summary(self) -> str:
+        return f"one of {self.width:,} classes"
 
     @cached_property
     def _lookup(self) -> Lookup:

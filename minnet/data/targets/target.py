@@ -1,34 +1,54 @@
 """The target: the encoder's mirror image, from a network's outputs back to the user's terms."""
 
 from collections.abc import Callable
-from typing import Any, ClassVar, Protocol, Self
+from typing import Any, ClassVar, Literal, Protocol, Self
 
 import numpy as np
 
 from minnet.data.table import Categories
+from minnet.errors import InputError
 
 Array = np.ndarray
+Task = Literal["classification", "regression", "multilabel"]
+Graph = Callable[..., str]  # adds an ONNX operator on some values, and gives its output's name
 
 
 class Target(Protocol):
     """A frozen dataclass, whose fields are what the model file holds.
 
-    Throughout, `y` holds each row's true value in this target's own form, and `predictions` has a
-    row of numbers for each row, such as its classes' probabilities.
+    `y` holds each row's true value in this target's own form. A network's `estimates` have a row
+    of numbers for each row, such as its classes' probabilities, and can be averaged. `combine`
+    turns their mean into the model's `predictions`.
     """
 
-    metrics: ClassVar[tuple[str, ...]]  # the keys of `metrics.METRICS` that `score` gives
-    figures: ClassVar[tuple[str, ...]]  # those that `evaluate` draws; a run draws the first
+    task: ClassVar[Task]
+    metrics: ClassVar[tuple[str, ...]]  # the keys of `metrics.METRICS`; the first ranks a sweep
+    figures: ClassVar[tuple[str, ...]]  # those that a run draws
+    more_figures: ClassVar[tuple[str, ...]] = ()  # `evaluate` draws these too
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """One for each column that is predicted."""
 
     @property
     def width(self) -> int:
         """The length of a row of predictions."""
+
+    def digits(self, place: int) -> int:
+        """With how many significant ones this one of `columns` is written."""
+        return 8
+
+    @property
+    def units(self) -> Array | None:
+        """For amounts: how much of each a network's output of 1 stands for."""
+        return None
 
     def check(self, y: Array) -> None:
         """Refuse training rows that there is no point in training on."""
 
     def match(self, other: Any, y: Array, source: str) -> tuple[Array, Array]:
         """Values that were read for another target, in this one's form, and which are usable."""
+        return y, np.ones(len(y), bool)
 
     def strata(self, y: Array) -> Array:
         """A code for each row. Splits keep the codes' proportions."""
@@ -42,7 +62,6 @@ class Target(Protocol):
 
     def caption(self, value: Any) -> str:
         """One row's true value, to follow the words "row 3 of the data"."""
-        return ""
 
     def encode(self, y: Array) -> Array:
         """What the networks are trained to give: class indices, or rows of outputs."""
@@ -50,33 +69,50 @@ class Target(Protocol):
 
     def class_weight(self, given: Any) -> Any:
         """The config's setting in the form that training takes."""
+        if given is not None:
+            raise InputError(f"training.class_weight is for classes, and this is {self.task}")
 
     def from_outputs(self, a: Array, is_softmax: bool) -> Array:
-        """One network's predictions."""
+        """One network's estimates."""
+        return a
 
-    def combine(self, total: Array, members: int) -> Array:
-        """The model's predictions, from the sum of its members'."""
+    def combine(self, estimates: Array) -> Array:
+        """The model's predictions, from the mean of its members' estimates."""
 
-    def to_onnx(self, op: Callable[..., str], outputs: list[tuple[str, int]]) -> str:
+    def to_onnx(self, op: Graph, outputs: list[tuple[str, int]]) -> str:
         """`from_outputs` and `combine`, given each network's output and its width."""
 
-    def onnx_names(self) -> tuple[str, dict[str, Any]]:
-        """The output's name, and metadata that says what its columns are."""
+    def metadata(self) -> dict[str, Any]:
+        """What the columns of the predictions are, for an ONNX file."""
 
-    def error(self, predictions: Array, y: Array, weights: Array) -> float:
-        """How wrong they are, on a scale where 0 is perfect and 0.002 is very little."""
+    def error(self, estimates: Array, encoded: Array, weights: Array) -> float:
+        """How wrong they are: 0 is perfect."""
+        return float(np.average(((estimates - encoded) ** 2).mean(1), weights=weights))
 
-    def calibrate(self, predictions: Array, y: Array, weights: Array) -> Self:
+    def calibrate(self, estimates: Array, encoded: Array, weights: Array) -> Self:
         """With whatever `combine` must learn from held-out rows."""
+        return self
 
     def decide(self, predictions: Array) -> Array:
         """What `predict` returns."""
 
-    def columns(self, predictions: Array) -> dict[str, Array | Categories]:
-        """What `minnet predict` writes."""
+    def columns(self, predictions: Array, level: float) -> dict[str, Array | Categories]:
+        """What `minnet predict` writes. `level` is the share of rows that intervals should hold."""
 
     def score(self, predictions: Array, y: Array) -> dict[str, Any]:
         """Every figure, as plain data. One that is undefined, such as 0 of 0, is None."""
 
+    def can_score(self, metric: str, y: Array) -> bool:
+        """Whether one of `metrics` is defined on these rows, whatever is predicted."""
+
     def describe(self, y: Array) -> dict[str, Any]:
         """For `minnet inspect`."""
+
+    def summary(self) -> str:
+        """What is predicted, in a few words."""
+
+
+def name_some(noun: str, names: tuple[str, ...]) -> str:
+    if len(names) == 1:
+        return f"the {noun} {names[0]!r}"
+    return f"{len(names):,} {noun}s ({', '.join(names[:5])}{', ...' if names[5:] else ''})"

@@ -56,12 +56,13 @@ def rank(
     # Accuracies often tie, but for rounding error, and the loss then decides.
     def badness(trial: dict[str, Any]) -> tuple[float, float]:
         score = trial["score"] if METRICS[metric].is_loss else -trial["score"]
-        return round(score, 12), trial["metrics"][loss_among(trial["metrics"])]["mean"]
+        return float(f"{score:.12g}"), trial["metrics"][loss_among(trial["metrics"])]["mean"]
 
     scored.sort(key=badness)
     for trial in scored:
         differences = np.subtract(*(t["metrics"][metric]["folds"] for t in (trial, scored[0])))
-        mean, width = round(float(differences.mean()), 12) + 0.0, margin(differences, splits)
+        mean, width = float(differences.mean()), margin(differences, splits)
+        mean = 0.0 if abs(mean) <= 1e-12 * abs(scored[0]["score"]) else mean
         verdict = "best" if trial is scored[0] else "tie" if abs(mean) <= width else "worse"
         trial |= {"difference": mean, "margin": width, "verdict": verdict}
     return scored + diverged

@@ -10,9 +10,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from minnet.config import Config, dump_yaml
+from minnet.config import Config, dump_yaml, with_settings
 from minnet.config.loading import as_data, without_idle
 from minnet.config.sweep import Sweep
 from minnet.cores import count_cores
@@ -56,22 +54,24 @@ def run_sweep(config: Config, name: str = "sweep", **options: Any) -> Results:
     settings = list_settings(sweep, config.seed)
     plan = make_plan(config, sweep, settings)
     data = plan.trials[0].rows.train
-    for _, held in plan.splits:
-        guesses = np.ones((len(held), data.target.width))
-        if data.target.score(guesses, data.y[held]).get(sweep.metric) is None:
-            raise InputError(f"sweep.metric: {sweep.metric} needs {METRICS[sweep.metric].needs}")
+    metric = sweep.metric or data.target.metrics[0]
+    if metric not in data.target.metrics:
+        fix = f"choose from {', '.join(name for name in data.target.metrics if name != 'coverage')}"
+        raise InputError(f"sweep.metric: {metric} is not for {data.target.task}; {fix}")
+    if not all(data.target.can_score(metric, data.y[held]) for _, held in plan.splits):
+        raise InputError(f"sweep.metric: {metric} needs {METRICS[metric].needs}")
 
     def write(folder: Path, plan: Plan, outcomes: list[list[Outcome]]) -> Results:
-        trials = rank(settings, outcomes, sweep.metric, plan.splits)
+        trials = rank(settings, outcomes, metric, plan.splits)
         best = trials[0]
         if best["score"] is None:
             raise DivergenceError(f"every trial failed; in the first, {best['error']}")
-        write_atomically(folder / "trials.csv", _trials_csv(trials, sweep.metric))
+        write_atomically(folder / "trials.csv", _trials_csv(trials, metric))
         with ThreadPoolExecutor(1) as pool:
-            drawing = pool.submit(_draw_sweep, folder, trials, outcomes, sweep.metric)
+            drawing = pool.submit(_draw_sweep, folder, trials, outcomes, metric)
             test = _test_winner(folder, plan.trials[best["trial"] - 1], config.seed)
             drawing.result()
-        return {"metric": sweep.metric, "best": best, "test": test, "trials": trials}
+        return {"metric": metric, "best": best, "test": test, "trials": trials}
 
     return conduct(config, plan, write, name, **options)
 
@@ -101,7 +101,8 @@ def conduct(
     with claim(name, identify(config, readings), Path(out) if out else None, resume) as folder:
         if not is_finished(folder):
             outcomes = _gather(plan, folder / JOURNAL, jobs or count_cores(), scheduler, progress)
-            size = {"rows": len(plan.trials[0].rows.train), "folds": len(plan.splits)}
+            data = plan.trials[0].rows.train
+            size = {"task": data.target.task, "rows": len(data), "folds": len(plan.splits)}
             results = size | write(folder, plan, outcomes)
             write_atomically(folder / "folds.csv", _folds_csv(outcomes))
             write_atomically(folder / "results.json", json.dumps(results, indent=2))
@@ -152,6 +153,7 @@ def _test_winner(folder: Path, winner: Trial, seed: int) -> Results | None:
     """Write the best config, and score it on the test rows just as `minnet train` would."""
     # The seed picks the test rows too, so a swept one must not replace it.
     config, rows = without_idle(winner.config.model_copy(update={"seed": seed})), winner.rows
+    config = with_settings(config, {"data.task": rows.train.target.task})
     write_atomically(folder / "best.yaml", dump_yaml(as_data(config)))
     if rows.test is None:
         return None

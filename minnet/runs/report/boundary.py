@@ -27,7 +27,8 @@ class Film:
     @staticmethod
     def suits(data: Dataset) -> bool:
         table = data.table
-        return table.numbers.shape[1] == 2 and not (table.dates.shape[1] or table.texts)
+        is_plane = table.numbers.shape[1] == 2 and not (table.dates.shape[1] or table.texts)
+        return is_plane and data.target.task == "classification"
 
     def record(self, snapshot: Snapshot) -> None:
         network, history, _ = snapshot
@@ -53,7 +54,7 @@ class Film:
 
         def frame(epoch: int, weights: Array) -> dict[str, Any]:
             network.flat[:] = weights
-            p, a = member.predict(x, model.target), network.activations(coarse)[first].T
+            p, a = member.estimate(x, model.target), network.activations(coarse)[first].T
             top = np.sort(p, 1)
             units = a[:MOST_UNITS] / np.abs(a[:MOST_UNITS]).max(1, keepdims=True).clip(1)
             return {

@@ -6,13 +6,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from matplotlib.ticker import MaxNLocator
 
-from minnet.data.targets.metrics import headlines
+from minnet.data.targets.metrics import breakdown, headlines
 from minnet.escaping import printable
 from minnet.model.loading import Partition
-from minnet.nn.network import Network
+from minnet.model.model import Model
 from minnet.runs.report import pages
 from minnet.runs.report.canvas import COLOURS
+from minnet.runs.report.scores import FIGURES
 from minnet.training.history import History
 
 MOST_POINTS, MOST_ROWS = 300, 200
@@ -23,45 +25,63 @@ def run_page(
     name: str,
     metrics: dict[str, Any],
     rows: Partition,
-    network: Network,
+    model: Model,
     history: History,
     film: dict[str, Any] | None,
 ) -> str:
     """`folder` already holds the figures and the config."""
-    accuracy = {"training": history.accuracy, "validation": history.validation_accuracy}
+    network, mark, scores = model.networks[-1], history.mark, metrics["test"] or metrics["train"]
+    marks = {
+        "training": getattr(history, mark),
+        "validation": getattr(history, f"validation_{mark}"),
+    }
     pairs = enumerate(zip(network.layers, network.parameters, strict=True), 1)
     layers = [f"layer {n} ({type(layer).__name__})" for n, (layer, (W, _)) in pairs if W.size]
     sizes = list(zip(layers, np.transpose(history.gradient_sizes), strict=True))
+    titles = {"curve": "The curve"} if (folder / "curve.png").exists() else {}
+    titles |= {each: FIGURES[each].title for each in model.target.figures}
     return pages.fill(
         pages.TEMPLATES / "report.html",
-        {"printable": printable, "figure": lambda value: "-" if value is None else f"{value:.3f}"},
+        {"printable": printable},
         title=f"Training run: {name}",
         metrics=metrics,
-        scores=metrics["test"] or metrics["train"],
-        headlines=headlines(metrics["test"] or metrics["train"]),
+        scores=scores,
+        headlines=headlines(scores),
+        breakdown=breakdown(scores),
+        predicted=model.target.summary(),
         rows=rows,
         most=MOST_ROWS,
         config=(folder / "config.yaml").read_text("utf-8"),
-        loss=b64encode((folder / "loss.png").read_bytes()).decode(),
-        confusion=b64encode((folder / "confusion.png").read_bytes()).decode(),
-        accuracy=_chart({key: values for key, values in accuracy.items() if values}, False),
+        loss=_picture(folder, "loss"),
+        figures={title: _picture(folder, each) for each, title in titles.items()},
+        mark="RMSE" if history.rmse else "Accuracy",
+        marks=_chart({key: values for key, values in marks.items() if values}, False),
         gradients=_chart(dict(sizes[:: len(sizes) // (len(COLOURS) + 1) + 1]), True),
         film=film,
         colours=COLOURS,
     )
 
 
+def _picture(folder: Path, name: str) -> str:
+    return b64encode((folder / f"{name}.png").read_bytes()).decode()
+
+
 def _chart(curves: Mapping[str, Any], logarithmic: bool) -> dict[str, Any]:
     """Lines and ticks as shares of the plot's sides. SVG spares a slow matplotlib figure."""
     values = np.array(list(curves.values()))
     epochs = values.shape[1]
+    levels: list[tuple[float, str]]
     if logarithmic:
         values = np.log10(values.clip(values[values > 0].min(initial=1), 1e300))
-        low, high = int(np.floor(values.min())), int(np.floor(values.max())) + 1
-        levels = [(k, f"{10.0**k:g}") for k in range(low, high + 1, (high - low) // 6 + 1)]
+        low, high = np.floor(values.min()), np.floor(values.max()) + 1
+        levels = [(k, f"{10.0**k:g}") for k in np.arange(low, high + 1, (high - low) // 6 + 1)]
     else:
-        low, high = 0, 1
-        levels = [(k / 4, f"{k / 4:.0%}") for k in range(5)]  # type: ignore[misc]
+        ticks = MaxNLocator(4).tick_values(0, values.max() or 1)
+        low, high, levels = (
+            0,
+            ticks[-1],
+            [(tick, f"{tick:,.0f}" if 1000 <= tick < 1e6 else f"{tick:.3g}") for tick in ticks],
+        )
     # A lone epoch is drawn as a level line.
     picked = np.linspace(0, epochs - 1, min(max(epochs, 2), MOST_POINTS)).round().astype(int)
     across, up = np.linspace(0, 1, len(picked)), (values[:, picked] - low) / (high - low)

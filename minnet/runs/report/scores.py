@@ -1,35 +1,24 @@
 """The figures that show how well a model predicts. A target names those that suit it."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from minnet.data.dataset import Dataset
-from minnet.model.model import Model
-from minnet.nn.arrays import Array
+from minnet.data.targets.metrics import METRICS, loss_among
+from minnet.runs.report.amounts import plot_predicted, plot_residuals
 from minnet.runs.report.canvas import label, new_figure, save
+from minnet.runs.report.scored import Scored
 
 MOST_NAMED = 30  # classes or columns; more would not be legible
 MOST_CURVES = 8
 
 
-class Scored(NamedTuple):
-    predictions: Array
-    y: Array
-    scores: dict[str, Any]
-    title: str
-
-    @classmethod
-    def of(cls, model: Model, data: Dataset, title: str) -> "Scored":
-        predictions = model.predictions(data.table)
-        return cls(predictions, data.y, data.target.score(predictions, data.y), title)
-
-    def draw(self, names: Iterable[str], folder: Path) -> None:
-        for name in names:
-            save(FIGURES[name](self), folder / f"{name}.png")
+def draw(scored: Scored, names: Iterable[str], folder: Path) -> None:
+    for name in names:
+        save(FIGURES[name].plot(scored), folder / f"{name}.png")
 
 
 def plot_confusion(scored: Scored) -> Figure:
@@ -96,6 +85,23 @@ def plot_calibration(scored: Scored) -> Figure:
     return figure
 
 
+def plot_flags(scored: Scored) -> Figure:
+    """Precision and recall, for the flags that most rows have."""
+    flags = scored.scores["flags"]
+    names = sorted(flags, key=lambda name: -flags[name]["rows"])[:MOST_NAMED]
+    figure, axes = new_figure(7, 2 + 0.42 * len(names))
+    for shift, kind in ((-0.2, "precision"), (0.2, "recall")):
+        values = [flags[name][kind] for name in names]
+        bars = axes.barh(np.arange(len(names)) + shift, [v or 0 for v in values], 0.38, label=kind)
+        axes.bar_label(bars, ["-" if v is None else f"{v:.2f}" for v in values], padding=3, size=9)
+    axes.set_yticks(range(len(names)), [f"{label(n)} ({flags[n]['rows']:,})" for n in names])
+    axes.set(xlim=(0, 1.08), ylim=(len(names) - 0.4, -0.6), ylabel="flag (rows that have it)")
+    axes.grid(False, axis="y")
+    figure.legend(loc="outside lower center", ncols=2, frameon=False)
+    axes.set_title(label(scored.title, 44), size=14)
+    return figure
+
+
 def plot_importance(scored: Scored) -> Figure:
     rises = scored.scores["importance"]
     names = list(rises)[:MOST_NAMED]
@@ -103,7 +109,9 @@ def plot_importance(scored: Scored) -> Figure:
     axes.barh(range(len(names)), [rises[name] for name in names])
     axes.set_yticks(range(len(names)), map(label, names))
     axes.invert_yaxis()
-    axes.set_xlabel("rise in log loss when the column is shuffled")
+    axes.set_xlabel(
+        f"rise in {METRICS[loss_among(scored.target.metrics)].title} when the column is shuffled"
+    )
     axes.set_title("Permutation importance", size=14)
     return figure
 
@@ -116,9 +124,17 @@ def _unit_square(title: str, across: str, up: str) -> tuple[Figure, Any]:
     return figure, axes
 
 
+class Kind(NamedTuple):
+    title: str
+    plot: Callable[[Scored], Figure]
+
+
 FIGURES = {
-    "confusion": plot_confusion,
-    "roc": plot_roc,
-    "calibration": plot_calibration,
-    "importance": plot_importance,
+    "confusion": Kind("Confusion matrix", plot_confusion),
+    "roc": Kind("ROC curve", plot_roc),
+    "calibration": Kind("Calibration", plot_calibration),
+    "predicted": Kind("Predicted against true", plot_predicted),
+    "residuals": Kind("Residuals", plot_residuals),
+    "flags": Kind("Each flag's scores", plot_flags),
+    "importance": Kind("Column importance", plot_importance),
 }

@@ -42,6 +42,8 @@ def explain(
         subject, x, y, data, settings = set_up(subject, row)
         label = data.target.caption(data.y[0])
         notes.append(f"The input x is row {row:,} of the data{label}, as the network receives it.")
+        if data.target.units is not None and (y != data.y).any():
+            notes.append("So is the target y: less the training rows' mean, over their deviation.")
         if settings.class_weight or data.weights is not None:
             notes.append("Row and class weights are left out, since there is only one row.")
         row = 1

@@ -1,7 +1,7 @@
 """How the formulas of `minnet.nn` are written down. Nothing here is evaluated."""
 
 from minnet.nn.activators import ELU, GELU, Identity, LeakyReLU, ReLU, Sigmoid, SiLU, Tanh
-from minnet.nn.losses import AbsoluteError, BinaryCrossEntropy, CrossEntropy, SquaredError
+from minnet.nn.losses import AbsoluteError, BinaryCrossEntropy, CrossEntropy, Huber, SquaredError
 from minnet.nn.optimizers import SGD, Adam, AdamW, RMSProp
 
 VALUES: dict[type, str] = {
@@ -25,10 +25,15 @@ SLOPES: dict[type, str] = {
 LOSSES: dict[type, str] = {
     SquaredError: "({a} − {y})²/2",
     AbsoluteError: "abs({a} − {y})",
+    Huber: "({a} − {y})²/2 − max(abs({a} − {y}) − {threshold}, 0)²/2",
     CrossEntropy: "−{y}·ln({a})",
     BinaryCrossEntropy: "−{y}·ln({a}) − (1 − {y})·ln(1 − {a})",
 }
-LOSS_SLOPES: dict[type, str] = {SquaredError: "{a} − {y}", AbsoluteError: "sign({a} − {y})"}
+LOSS_SLOPES: dict[type, str] = {
+    SquaredError: "{a} − {y}",
+    AbsoluteError: "sign({a} − {y})",
+    Huber: "min(max({a} − {y}, −{threshold}), {threshold})",
+}
 _ADAM = (
     "{g}/(sqrt({g}²) + {epsilon})",
     "Adam keeps running means of the gradient g and of g². On a first step these are g and g² "
@@ -42,4 +47,4 @@ DIRECTIONS: dict[type, tuple[str, str]] = {
     AdamW: _ADAM,
 }
 NESTEROV = "(1 + {momentum})·{g}", "Nesterov's momentum looks one step ahead along the gradient g."
-LETTERS = {"alpha": "α", "beta2": "β", "epsilon": "ε", "momentum": "μ"}
+LETTERS = {"alpha": "α", "beta2": "β", "epsilon": "ε", "momentum": "μ", "threshold": "t"}

@@ -56,7 +56,7 @@ def loss(w: Writer, new: bool = False) -> Items:
     goal = term("new L", trace.new_loss) if new else term("L", trace.loss)
     each = formulas.LOSSES.get(type(kind), "loss({a}, {y})")
     units = [j for j in w.shown[-1] if trace.y[0, j] or type(kind) is not CrossEntropy]
-    terms = [each.format(a=a[j], y=w.y[j]) for j in units]
+    terms = [each.format(a=a[j], y=w.y[j], **settings_of(kind)) for j in units]
     if len(w.shown[-1]) < len(a.values):
         z, rest = (trace.new.zs if new else trace.zs)[-1], np.delete(range(a.shape[1]), w.shown[-1])
         if type(kind) is CrossEntropy:
@@ -86,8 +86,11 @@ def backward(w: Writer, i: int) -> Items:
     elif last:
         da = Named(f"∂L/∂a{n}", kind.gradient(trace.xs[n], trace.y))
         slope = formulas.LOSS_SLOPES.get(type(kind), "loss′({a}, {y})")
-        yield Line(da.symbol, slope.format(a=a.symbol, y="y"), shape=size(a.shape))
-        yield from (w.line(da[j], slope.format(a=a[j], y=w.y[j]), a.shape) for j in w.shown[n])
+        own = settings_of(kind)
+        letters = {name: formulas.LETTERS.get(name, name) for name in own}
+        yield Line(da.symbol, slope.format(a=a.symbol, y="y", **letters), shape=size(a.shape))
+        for j in w.shown[n]:
+            yield w.line(da[j], slope.format(a=a[j], y=w.y[j], **own), a.shape)
         yield from _activator(w, i, da)
     else:
         da = Named(f"∂L/∂a{n}", trace.through_layer(n, trace.deltas[n]))

@@ -91,7 +91,6 @@ def test_what_is_no_label_is_refused(y, message):
     [
         (["ok"] * 5, "one class"),
         ([1000 * i for i in range(40)] + [0, 0], "not a set of classes"),
-        ([f"{i}.99" for i in range(30)] * 4, "not a set of classes"),
         (list(range(limits.CLASSES + 1)) * 5, "past the limit"),
     ],
 )
@@ -145,4 +144,4 @@ def test_calibration_undoes_a_known_temperature():
     y = (rng.random((20_000, 1)) > truth.cumsum(1)).sum(1)
     too_sure = truth**2 / (truth**2).sum(1, keepdims=True)
     target = Classes(np.arange(3)).calibrate(too_sure, y, np.ones(len(y)))
-    np.testing.assert_allclose(target.combine(too_sure, 1), truth)
+    np.testing.assert_allclose(target.combine(too_sure), truth)
