@@ -45,7 +45,9 @@ def try_model(model, train, test):
     start = time.perf_counter()
     model.fit(train.drop(columns="target"), train["target"])
     figures, truth = {"seconds": time.perf_counter() - start}, test["target"].to_numpy()
-    figures["score"] = np.sqrt(np.mean((model.predict(test.drop(columns="target")) - truth) ** 2)) / truth.std()
+    figures["score"] = (
+        np.sqrt(np.mean((model.predict(test.drop(columns="target")) - truth) ** 2)) / truth.std()
+    )
     if hasattr(model, "predict_interval"):
         low, high = model.predict_interval(test.drop(columns="target")).T
         figures["coverage"] = np.mean((low <= truth) & (truth <= high))

@@ -2,6 +2,7 @@ import json
 import os
 
 import numpy as np
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 
@@ -49,3 +50,16 @@ def orchard(here):
         lines.append(f"{age:.2f},{'' if i % 17 == 0 else f'{dose:.3f}'},{tree},{label}")
     (here / "orchard.csv").write_text("\n".join(lines) + "\n")
     return here / "orchard.csv"
+
+
+@pytest.fixture
+def houses(here):
+    """A CSV with an amount as people type it, and two flags. Gives its rows, with plain prices."""
+    rng = np.random.default_rng(0)
+    area, town = rng.uniform(40, 200, 400).round(), rng.choice(["Ely", "Hull"], 400)
+    price = (area * np.where(town == "Ely", 4000, 2000) * rng.lognormal(0, 0.08, 400)).round(-4)
+    frame = pd.DataFrame({"area": area, "town": town, "price": [f"${p:,.0f}" for p in price]})
+    frame["garden"] = np.where(area > 110, "yes", "no")
+    frame["garage"] = np.where(town == "Ely", "yes", "no")
+    frame.to_csv("houses.csv", index=False)
+    return frame.assign(price=price)

@@ -56,7 +56,7 @@ def tuned(config: Config, size: Size) -> dict[str, Any]:
     """With no `hidden`: the recipe of docs/defaults.md, sized to the table."""
     rows, numbers, target = size
     if rows < 8000:
-        widths, bins, epochs = (64, 128), 16, np.clip(80_000 / rows, 24, 100)
+        widths, bins, epochs = (64, 128), 16, np.clip(100_000 / rows, 28, 100)
     else:
         widths, bins, epochs = (256, 256), 64, np.clip(1_200_000 / rows, 4, 30 + rows / 500)
     l1, members, pilots = min(8e-4, 5 / rows), 6, 2

@@ -6,6 +6,7 @@ Once that is known, the other networks need no early stopping, and so can train 
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import cycle, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from minnet.training.history import History
 from minnet.training.rows import Rows
 
 CAUTIOUS_EPOCHS, CAUTIOUS_SHARE, CAUTIOUS_DROPOUT = 12, 0.4, 0.3
+MANY_MEMBERS = 8  # With fewer seats to share, long fits with and without components go together.
 LINEAR_EPOCHS, LINEAR_BATCHES = 12, 3
 PILOTS_SHARE = 0.7  # of their kind's seats, at most: they saw fewer rows than other members do
 
@@ -38,9 +40,11 @@ class Verdict(NamedTuple):
     held_out: HeldOut | None = None
 
 
-def candidates(recipe: Recipe) -> list[Recipe]:
-    """The kinds of member that compete."""
-    return [*recipe.variants(), be_cautious(recipe), be_linear(recipe)]
+def candidates(recipe: Recipe) -> list[list[Recipe]]:
+    """The kinds of member that compete. The networks of one kind take its recipes in turn."""
+    variants = recipe.variants()
+    long = [[each] for each in variants] if recipe.members >= MANY_MEMBERS else [variants]
+    return [*long, list(map(be_cautious, variants)), [be_linear(recipe)]]
 
 
 def fly_pilots(recipe: Recipe, data: Prepared, conditions: Conditions) -> Verdict:
@@ -49,7 +53,7 @@ def fly_pilots(recipe: Recipe, data: Prepared, conditions: Conditions) -> Verdic
         data.holdouts[n % len(data.holdouts)] if data.holdouts else None for n in range(count)
     ]
     trainees = [
-        Trainee(kind, data, k * count + n, holdout)
+        Trainee(kind[n % len(kind)], data, k * count + n, holdout)
         for k, kind in enumerate(kinds)
         for n, holdout in enumerate(holdouts)
     ]
@@ -70,7 +74,7 @@ def fly_pilots(recipe: Recipe, data: Prepared, conditions: Conditions) -> Verdic
     for k in np.argsort(seats, kind="stable"):  # The last network is then a typical one.
         joining = teams[k][: int(PILOTS_SHARE * seats[k])]
         kept += joining
-        wanted += [kinds[k]] * (seats[k] - len(joining))
+        wanted += islice(cycle(kinds[k]), len(joining), seats[k])
     blend = np.tensordot(seats / recipe.members, estimates, 1)
     shown = [] if kept else [teams[seats.argmax()][0].history]
     target = data.target.calibrate(blend, rows.y, weights)

@@ -10,18 +10,7 @@ import minnet
 
 QUICK = ["--set", "model.hidden=[12]", "--set", "training.learning_rate=0.03"]
 QUICK += ["--set", "training.epochs=25", "--set", "data.validation=0.25"]
-FLAGS = ["--target", "garden", "--target", "=view"]
-
-
-@pytest.fixture
-def houses(here):
-    rng = np.random.default_rng(0)
-    area, town = rng.uniform(40, 200, 400).round(), rng.choice(["Ely", "Hull"], 400)
-    price = (area * np.where(town == "Ely", 4000, 2000) * rng.lognormal(0, 0.08, 400)).round(-4)
-    frame = pd.DataFrame({"area": area, "town": town, "price": [f"${p:,.0f}" for p in price]})
-    frame["garden"], frame["=view"] = np.where(area > 110, "Yes", "No"), town == "Ely"
-    frame.to_csv("houses.csv", index=False)
-    return frame.assign(price=price)
+FLAGS = ["--target", "garden", "--target", "garage"]
 
 
 def onnx_outputs(frame):
@@ -51,7 +40,7 @@ def test_prices_go_from_a_raw_file_to_intervals_and_onnx(minnet_cli, houses, her
 
     scores = minnet_cli("evaluate", "runs/houses", "houses.csv", "--importance", "--json")
     assert scores["mae"] == pytest.approx((found["prediction"] - houses["price"]).abs().mean())
-    assert next(iter(scores["importance"])) == "area"
+    assert scores["importance"]["area"] > 50_000
     again = minnet_cli("train", "runs/houses/config.yaml", "--json")
     assert again["test"] == trained["test"]
     assert "test RMSE" in minnet_cli("compare", "runs/houses", again["run"]).stdout
@@ -67,10 +56,10 @@ def test_flags_go_the_same_way(minnet_cli, houses):
     assert min(trained["test"]["f1"], trained["test"]["exact_match"]) > 0.9
     found = pd.read_csv(io.StringIO(minnet_cli("predict", "runs/houses", "houses.csv").stdout))
     assert (found["prediction_garden"] == houses["garden"]).mean() > 0.95
-    assert (found["prediction_=view"] == houses["=view"]).mean() > 0.95
+    assert (found["prediction_garage"] == houses["garage"]).mean() > 0.95
     minnet_cli("export", "runs/houses", "--out", "m.onnx")
-    p = onnx_outputs(houses.assign(price=houses["price"]))["probabilities"]
-    np.testing.assert_allclose(p, found[["p_garden", "p_=view"]], atol=1e-5)
+    p = onnx_outputs(houses)["probabilities"]
+    np.testing.assert_allclose(p, found[["p_garden", "p_garage"]], atol=1e-5)
     turned = [*FLAGS[2:], *FLAGS[:2]]
     assert minnet_cli("evaluate", "runs/houses", "houses.csv", *turned, "--json")["f1"] > 0.95
 

@@ -23,7 +23,7 @@ def test_a_cautious_recipe_is_short_has_dropout_and_leaves_the_long_one_alone():
     long = resolve(Config(), Size(1000, 5, Classes(np.arange(2))))
     cautious = be_cautious(long)
     assert (cautious.settings.epochs, cautious.design.dropouts) == (12, (0.3, 0.3))
-    assert (long.settings.epochs, long.design.dropouts) == (80, (0, 0))
+    assert (long.settings.epochs, long.design.dropouts) == (100, (0, 0))
 
 
 @pytest.mark.slow
