@@ -21,7 +21,13 @@ from .nn.activators import (
     Softmax as Softmax,
     Tanh as Tanh,
 )
-from .nn.layers import Dense as Dense, Dropout as Dropout, Layer as Layer, Scale as Scale
+from .nn.layers import (
+    Dense as Dense,
+    Dropout as Dropout,
+    Embedding as Embedding,
+    Layer as Layer,
+    Scale as Scale,
+)
 from .nn.losses import (
     AbsoluteError as AbsoluteError,
     CrossEntropy as CrossEntropy,

@@ -95,6 +95,10 @@ class MinnetEstimator(BaseEstimator):
     def predict(self, X: Any) -> Array:
         return self._model().predict(X)
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy, or for amounts R². `y` may be written in any way that `fit` takes."""
+        return self._model().score(X, y, sample_weight)
+
     def activations(self, X: Any, member: int = 0) -> list[Array]:
         """Every layer's activations in one of `networks_`."""
         return self._model().activations(X, member)
@@ -125,6 +129,8 @@ class MinnetEstimator(BaseEstimator):
         if is_first:
             data = _dataset(config, X, y, weights, self._task(y))
             target = target or data.target
+            if isinstance(target, Amounts):  # These rows set its scale for good.
+                target.check(data.y)
         else:
             target = self.model_.target
             data = _dataset(config, X, y, weights, target, self.model_.encoder.columns)
@@ -158,7 +164,9 @@ class MinnetEstimator(BaseEstimator):
             trainer.finish()
         self.histories_ = [state.history for state in self._states]
         if isinstance(model.target, Amounts):
-            self.model_ = with_intervals(replace(model, gauge=None), recipe, prepared, unseen)
+            floor = np.minimum(model.target.floor, model.target.fit(y).floor)
+            model = replace(model, target=replace(model.target, floor=floor), gauge=None)
+            self.model_ = with_intervals(model, recipe, prepared, unseen)
         return self
 
     def _follow(self, config: Config) -> None:
@@ -182,7 +190,7 @@ class MinnetEstimator(BaseEstimator):
         self.model_, self.histories_ = model, curves
         self._last_config, self._size = config, size
         self._states = [TrainingState() for _ in model.members]
-        self.n_features_in_ = len(model.encoder.columns)
+        self.n_features_in_ = sum(column.width or 1 for column in model.encoder.columns)
         self.__dict__.pop("feature_names_in_", None)
         if hasattr(X, "columns") and all(isinstance(name, str) for name in X.columns):
             self.feature_names_in_ = np.array(X.columns, object)
@@ -229,6 +237,8 @@ class MinnetClassifier(ClassifierMixin, MinnetEstimator):
     A `y` with several columns of 0 and 1 holds flags, each of which gets its own probability.
     """
 
+    score = MinnetEstimator.score
+
     @property
     def classes_(self) -> Array:
         model = self._model()
@@ -267,6 +277,8 @@ class MinnetClassifier(ClassifierMixin, MinnetEstimator):
 
 class MinnetRegressor(RegressorMixin, MinnetEstimator):
     """Predicts one column of amounts or several. Its parameters are those of `MinnetClassifier`."""
+
+    score = MinnetEstimator.score
 
     def predict_interval(self, X: Any, level: float = LEVEL) -> Array:
         """Ends that hold this share of the true amounts: (rows, 2), or (rows, amounts, 2)."""

@@ -10,8 +10,10 @@ from typing import Any
 import numpy as np
 
 from minnet.data.encoding import patterns
-from minnet.data.encoding.blocks import NumberBlock, OneHot, TextBlock
+from minnet.data.encoding.blocks import MOST_PATTERNS, Knots, NumberBlock, OneHot, TextBlock
 from minnet.data.encoding.encoder import Encoder
+from minnet.data.encoding.lists import SparseColumns, Words
+from minnet.data.encoding.pairs import PairEncoder
 from minnet.data.encoding.scaling import all_numbers_in_onnx
 from minnet.data.numerals import BOUNDS
 from minnet.data.reading.cells import numeric_markers
@@ -22,7 +24,7 @@ from minnet.errors import InputError, MinnetWarning, warn
 from minnet.files import write_atomically
 from minnet.model.model import Model
 from minnet.nn import activators as act
-from minnet.nn.layers import Dense, Dropout, Scale
+from minnet.nn.layers import Dense, Dropout, Embedding, Scale
 from minnet.nn.network import Network
 
 try:
@@ -59,6 +61,18 @@ class Graph:
         return name
 
 
+def _embedding(op: Graph, x: tuple[str, str], W: np.ndarray, b: np.ndarray) -> str:
+    inputs, weights = x
+    sums = op("MatMul", op("Unsqueeze", weights, [1]), op("Gather", W, inputs))
+    return op("Add", op("Squeeze", sums, [1]), b)
+
+
+LAYERS: dict[type, Callable[..., str]] = {
+    Dense: lambda op, x, W, b: op("Gemm", x, W, b),
+    Embedding: _embedding,
+    Dropout: lambda op, x, W, b: x,
+    Scale: lambda op, x, W, b: op("Mul", x, W),
+}
 ACTIVATORS: dict[type, Callable[[Graph, str, Any], str]] = {
     act.Identity: lambda op, z, f: z,
     act.Sigmoid: lambda op, z, f: op("Sigmoid", z),
@@ -102,10 +116,16 @@ def _used(encoder: Encoder) -> list[Column]:
 
 
 def _build(model: Model, level: float) -> Any:
+    for block in model.encoder.blocks:
+        if isinstance(block, Words):
+            fix = "set it to ignored or category in data.kinds, and train again"
+            raise InputError(f"ONNX cannot express the text column {block.column!r}; {fix}")
+        if isinstance(block, SparseColumns):
+            raise InputError("ONNX cannot express a model of a sparse matrix")
     columns = _used(model.encoder)
     names = [column.name for column in columns]
     op = Graph(names)
-    x = _encode(op, model.encoder)
+    x: Any = (_pairs if isinstance(model.encoder, PairEncoder) else _encode)(op, model.encoder)
     target = model.target
     answer = target.to_onnx(op, [(_forward(op, each, x), each.outputs) for each in model.networks])
     results, width, metadata = {"probabilities": answer}, target.width, target.metadata()
@@ -131,24 +151,52 @@ def _build(model: Model, level: float) -> Any:
         op.nodes[-1].output[0] = f"minnet_{name}" if name in names else name
         outputs.append(value(op.nodes[-1].output[0], TensorProto.DOUBLE, ["rows", width]))
     graph = helper.make_graph(op.nodes, "minnet", inputs, outputs, op.constants)
-    opsets = [helper.make_opsetid("", 20)]
+    opsets = [helper.make_opsetid("", 20), helper.make_opsetid("ai.onnx.ml", 2)]
     built = helper.make_model(graph, opset_imports=opsets, ir_version=9, producer_name="minnet")
     helper.set_model_props(built, {key: json.dumps(value) for key, value in metadata.items()})
     onnx.checker.check_model(built)
     return built
 
 
-def _encode(op: Graph, encoder: Encoder) -> str:
+def _scaled_numbers(op: Graph, encoder: Encoder) -> tuple[str, str]:
+    """And which of them are missing."""
     columns = {column.name: column for column in _used(encoder)}
     numbers, dates = (
         [_number(op, column) for column in columns.values() if column.kind == kind]
         for kind in ("number", "date")
     )
-    if numbers or dates:
-        raw = all_numbers_in_onnx(op, numbers, dates)
-        missing = op("IsNaN", raw)
-        x = op("Where", missing, 0.0, encoder.scaler.to_onnx(op, raw))
-    parts = []
+    if not (numbers or dates):
+        return "", ""
+    raw = all_numbers_in_onnx(op, numbers, dates)
+    missing = op("IsNaN", raw)
+    return op("Where", missing, 0.0, encoder.scaler.to_onnx(op, raw)), missing
+
+
+def _pairs(op: Graph, encoder: Encoder) -> tuple[str, str]:
+    """Each row's inputs and their weights, as `PairRows` has them."""
+    columns = {column.name: column for column in _used(encoder)}
+    (x, missing), pairs = _scaled_numbers(op, encoder), []
+    for block, place in zip(encoder.blocks, encoder.places, strict=True):
+        if isinstance(block, OneHot):
+            slots = block.slot_in_onnx(op, block.column, columns[block.column])
+            values = op("Cast", op("Unsqueeze", slots, [1]), to=TensorProto.DOUBLE)
+            own = [(op("Max", values, 0.0), op("Min", op("Add", values, 1.0), 1.0))]
+        elif isinstance(block, Knots):
+            values = block.to_onnx(op, x, missing)
+            share = op("Sub", values, lower := op("Floor", values))
+            upper = op("Min", op("Add", lower, 1.0), block.width - 1.0)
+            own = [(lower, op("Sub", 1.0, share)), (upper, share)]
+        elif isinstance(block, NumberBlock):
+            values = op("Cast", block.to_onnx(op, x, missing), to=TensorProto.DOUBLE)
+            own = [(op("Expand", np.arange(float(block.width)), op("Shape", values)), values)]
+        pairs += [(op("Add", inputs, float(place.start)), weights) for inputs, weights in own]
+    inputs, weights = (op("Concat", *side, axis=1) for side in zip(*pairs, strict=True))
+    return op("Cast", inputs, to=TensorProto.INT64), op("Cast", weights, to=TensorProto.FLOAT)
+
+
+def _encode(op: Graph, encoder: Encoder) -> str:
+    columns = {column.name: column for column in _used(encoder)}
+    (x, missing), parts = _scaled_numbers(op, encoder), []
     for block in encoder.blocks:
         if isinstance(block, NumberBlock) and block.width:
             parts.append(block.to_onnx(op, x, missing))
@@ -184,15 +232,15 @@ def _parse(op: Graph, column: Column) -> str:
     return op("Cast", digits, to=TensorProto.DOUBLE)
 
 
-def _forward(op: Graph, network: Network, x: str) -> str:
-    x = op("Cast", op("Slice", x, [0], [network.inputs], [1]), to=TensorProto.FLOAT)
+def _forward(op: Graph, network: Network, x: Any) -> str:
+    if not network.takes_pairs:
+        x = op("Cast", op("Slice", x, [0], [network.inputs], [1]), to=TensorProto.FLOAT)
     for layer, pair in zip(network.layers, network.parameters, strict=True):
         W, b = (array.astype(np.float32) for array in pair)
-        if type(layer) not in (Dense, Scale, Dropout) or type(layer.activator) not in ACTIVATORS:
+        if type(layer) not in LAYERS or type(layer.activator) not in ACTIVATORS:
             raise InputError(f"ONNX cannot express {layer}")
-        if type(layer) is not Dropout:
-            x = op("Gemm", x, W, b) if type(layer) is Dense else op("Mul", x, W)
-            x = ACTIVATORS[type(layer.activator)](op, x, layer.activator)
+        z = LAYERS[type(layer)](op, x, W, b)
+        x = ACTIVATORS[type(layer.activator)](op, z, layer.activator)
     return op("Cast", x, to=TensorProto.DOUBLE)
 
 
@@ -215,7 +263,8 @@ def _trial_rows(encoder: Encoder) -> dict[str, np.ndarray]:
     for column in (column for column in columns if column.has_text):
         values = list(known.get(column.name, ()))
         values = [f"{value}4" if column.words and value in BOUNDS else value for value in values]
-        values += [*(f" {value.upper()}" for value in values if value.isascii()), *column.missing]
+        common = values[:MOST_PATTERNS]
+        values += [*(f" {value.upper()}" for value in common if value.isascii()), *column.missing]
         texts = rng.choice(np.array([*values, "", "?", "never seen"], object), TRIAL_ROWS)
         if column.words:
             texts[::4] = texts[1::4] = texts[2::4] = [

@@ -13,7 +13,7 @@ MOST_ROWS = 30
 
 def describe_reading(data: "Dataset") -> str:
     """How the rows were read, and what was left out."""
-    counts = {kind: len(data.table.names(kind)) for kind in ("number", "category", "date")}
+    counts = {kind: len(data.table.names(kind)) for kind in ("number", "category", "date", "text")}
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
     ignored = [f"{c.name} ({c.reason})" for c in data.table.columns if c.kind == "ignored"]
     more = f" and {len(ignored) - 10} more" if len(ignored) > 10 else ""

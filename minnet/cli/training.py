@@ -57,7 +57,7 @@ def inspect(as_json: bool, **source: Any) -> None:
         for name, span, count in zip(found.names(kind), ends, gaps, strict=True):  # type: ignore[arg-type]
             shown = span.astype("datetime64[D]") if kind == "date" else [f"{end:g}" for end in span]
             details[name], missing[name] = f"{shown[0]} to {shown[1]}", count
-    for name in found.names("category"):
+    for name in found.names("category") + found.names("text"):
         column = found.texts[name]
         examples = ", ".join(str(level)[:20] for level in column.levels[:3])
         more = ", ..." if len(column.levels) > 3 else ""

@@ -61,6 +61,9 @@ def _unused(config: Config) -> Iterator[tuple[str, str]]:
     if is_unwatched:
         yield "training.patience", "there are no validation rows"
         yield "model.pilots", "there are no validation rows"
+    if is_unwatched or model.pilots == 0 or not (is_tuned or model.pilots):
+        yield "model.epoch_gain", "it needs model.pilots"
+        yield "model.member_gain", "it needs model.pilots"
     if is_unwatched or training.patience == 0 or (is_tuned and training.patience is None):
         yield "training.monitor", "it is for early stopping, which training.patience turns on"
     if config.sweep and not config.sweep.random:

@@ -84,7 +84,7 @@ class DataSection(Section):
     weight: str | None = None
     """A column of row weights."""
     kinds: dict[str, Kind] = {}
-    """Column names, each with the kind to read it as: number, category, date or ignored."""
+    """Column names, each with the kind to read it as: number, category, date, text or ignored."""
     separator: str | None = None
     """The character between cells, or `tab`."""
     decimal: str | None = None
@@ -158,6 +158,12 @@ class ModelSection(Section):
     """How many networks are averaged. 1 predicts fastest."""
     pilots: Annotated[int, Field(ge=0, le=10)] | None = None
     """On how many held-out splits the kinds of member compete for seats; 0 for none."""
+    epoch_gain: NonNegativeFloat | None = None
+    """Epochs triple, up to their limit, while that cuts this share of the error; 0 for all."""
+    member_gain: NonNegativeFloat | None = None
+    """Members are added, up to their limit, while two more cut this share; 0 for all."""
+    embedding: bool | None = None
+    """Whether the first layer is an Embedding, as text and many-valued categories need."""
     scaling: Scaling | None = None
     """How numbers are scaled: by mean and deviation, proof against outliers, or to 0..1."""
     bins: Annotated[int, Field(ge=0, le=256)] | None = None

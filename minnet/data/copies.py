@@ -6,6 +6,7 @@ few-valued columns many rows agree, and new rows will agree with them too, so th
 
 from collections.abc import Sequence
 from itertools import zip_longest
+from typing import Any
 
 import numpy as np
 
@@ -20,6 +21,11 @@ def hash_rows(columns: Sequence[np.ndarray]) -> np.ndarray:
     for place, values in enumerate(columns):
         hashes += _hash(values, place)
     return hashes
+
+
+def fingerprints(matrix: Any) -> np.ndarray:
+    """Two columns that stand in for all those of a sparse matrix: equal only where its rows are."""
+    return matrix @ np.random.default_rng(0).random((matrix.shape[1], 2))
 
 
 def find_copies(

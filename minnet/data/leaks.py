@@ -18,7 +18,7 @@ def warn_of_leaks(dataset: Dataset) -> None:
     baseline = len(labels) - np.bincount(labels).max()
     if baseline < 15:  # so few rows outside one class can line up by chance
         return
-    categories = set(table.names("category"))
+    categories = {*table.names("category"), *table.names("text")}
     leaks = [
         repr(name)
         for name, values in table.by_column().items()

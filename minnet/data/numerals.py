@@ -26,7 +26,9 @@ GRAMMARS = {
 
 def parse_number(text: str, decimal: str) -> float:
     """The number that the text spells, or NaN."""
-    text = CURRENCY.sub(r"\1", normalize("NFKC", text).replace("−", "-").replace("–", "-"))
+    text, signs = CURRENCY.subn(r"\1", normalize("NFKC", text).replace("−", "-").replace("–", "-"))
+    if signs and text.strip() == "-":  # An accountant's zero
+        return 0.0
     if text.startswith("(") and text.endswith(")"):
         text = "-" + text[1:-1]
     elif text.endswith("-"):

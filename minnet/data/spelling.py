@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any
 from unicodedata import normalize
 
@@ -39,6 +40,8 @@ def spell(value: Any) -> str:
 def plain_spelling(text: str) -> str | None:
     """The one spelling that 417, 417.0 and 00417 share, or None for what is no bare number."""
     text = normalize("NFKC", text).replace("−", "-")
+    if text[:1].isalpha():
+        return None
     if whole := re.fullmatch(r"\+?(-?)0*([0-9]+)(?:[.,]0{1,2})?", text):
         return whole[1] + whole[2]
     if re.fullmatch(r"[-+]?\d*(\.\d+|,\d\d?|\d(?=[eE][-+]))([eE][-+]?\d+)?", text):
@@ -48,7 +51,9 @@ def plain_spelling(text: str) -> str | None:
 
 def loosely(text: str) -> str:
     """What all the spellings of a value have in common."""
-    text = re.sub(r"(?<=-\d\d)[ t]00:00:00[.0]*$", "", fold(text))  # a day, as a time
+    text = fold(text)
+    if "00:00" in text:
+        text = re.sub(r"(?<=-\d\d)[ t]00:00:00[.0]*$", "", text)  # a day, as a time
     return plain_spelling(text) or TRUTHS.get(text, text)
 
 
@@ -57,9 +62,12 @@ class Lookup:
 
     def __init__(self, values: Iterable[str]) -> None:
         self.exact = {value: place for place, value in enumerate(values)}
+
+    @cached_property
+    def loose(self) -> dict[str, int]:
         keys = list(map(loosely, self.exact))
         uses = Counter(keys)
-        self.loose = {key: place for place, key in enumerate(keys) if uses[key] == 1}
+        return {key: place for place, key in enumerate(keys) if uses[key] == 1}
 
     def find(self, value: str) -> int:
         """Its place, or -1."""

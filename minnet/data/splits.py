@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from minnet.data.copies import find_copies
+from minnet.data.copies import find_copies, fingerprints
 from minnet.data.dataset import Dataset
 from minnet.data.spelling import Lookup
 from minnet.data.table import Table
@@ -81,7 +81,10 @@ def _without_copies(kept: np.ndarray, held: np.ndarray, originals: np.ndarray) -
 
 
 def _numbers(table: Table) -> list[np.ndarray]:
-    return [*table.numbers.T, *table.dates.T]
+    return [
+        *(table.numbers if table.sparse is None else fingerprints(table.sparse)).T,
+        *table.dates.T,
+    ]
 
 
 def _to_single_precision(values: np.ndarray) -> np.ndarray:

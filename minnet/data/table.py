@@ -1,11 +1,11 @@
 """A table after reading: every column has a kind, and its cells have that kind's type."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
-Kind = Literal["number", "category", "date", "ignored"]
+Kind = Literal["number", "category", "date", "text", "ignored"]
 
 
 @dataclass(frozen=True)
@@ -40,10 +40,11 @@ class Column:
     slips: int = 0  # how many other words training took for missing values
     unit: str = ""  # what stood below the header
     encoding: str = ""  # the training file's, unless that was Unicode
+    width: int = 0  # how many columns it stands for, if it is a whole sparse matrix
 
     @property
     def has_text(self) -> bool:
-        return self.kind == "category" or bool(self.words)
+        return self.kind in ("category", "text") or bool(self.words)
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,8 @@ class Table:
     columns: tuple[Column, ...]
     numbers: np.ndarray  # (rows, number columns); NaN where missing, never infinite
     dates: np.ndarray  # (rows, date columns); days since 1970, NaN where missing
-    texts: dict[str, Categories]  # by name: each category column, and the words of any other
+    texts: dict[str, Categories]  # by name: each category or text, and the words of any other
+    sparse: Any = None  # a SciPy matrix, if that is what the one column stands for
 
     @classmethod
     def blank(cls, columns: tuple[Column, ...]) -> "Table":
@@ -74,17 +76,27 @@ class Table:
         dates = np.full((1, kinds.count("date")), np.nan)
         nothing = Categories(np.array([-1]), np.empty(0, object))
         texts = {column.name: nothing for column in columns if column.has_text}
+        if columns[0].width:
+            from scipy.sparse import csr_array
+
+            return cls.of_sparse(csr_array((1, columns[0].width)))
         return cls(columns, numbers, dates, texts)
+
+    @classmethod
+    def of_sparse(cls, matrix: Any) -> "Table":
+        nothing = np.empty((matrix.shape[0], 0))
+        return cls((Column("X", "number", width=matrix.shape[1]),), nothing, nothing, {}, matrix)
 
     def __len__(self) -> int:
         return len(self.numbers)
 
     def names(self, kind: Kind) -> list[str]:
-        return [column.name for column in self.columns if column.kind == kind]
+        return [column.name for column in self.columns if column.kind == kind and not column.width]
 
     def take(self, rows: np.ndarray | slice) -> "Table":
         texts = {name: text.take(rows) for name, text in self.texts.items()}
-        return Table(self.columns, self.numbers[rows], self.dates[rows], texts)
+        sparse = None if self.sparse is None else self.sparse[rows]
+        return Table(self.columns, self.numbers[rows], self.dates[rows], texts, sparse)
 
     def shuffled(self, name: str, order: np.ndarray) -> "Table":
         """With the cells of one column in another order."""

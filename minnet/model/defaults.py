@@ -9,9 +9,14 @@ from minnet.config import Config, with_settings
 from minnet.config.loading import without_idle
 from minnet.config.schema import part_defaults
 from minnet.data.dataset import Dataset
+from minnet.data.encoding.blocks import OneHot
+from minnet.data.encoding.encoder import MOST_SLOTS
 from minnet.data.targets import Target
-from minnet.errors import InputError
+from minnet.errors import InputError, warn
 from minnet.training.settings import DECLARED, Settings
+
+LARGE, HUGE = 12_000, 50_000  # rows: from these, work follows gain; and rows are lists of pairs
+HELD_OUT_CELLS = 2_000_000  # rows times classes
 
 # With `hidden` given: one network, trained as a textbook would.
 PLAIN: dict[str, Any] = {
@@ -19,6 +24,8 @@ PLAIN: dict[str, Any] = {
     "data.validation": 0.1,
     "model.members": 1,
     "model.pilots": 0,
+    "model.epoch_gain": 0.0,
+    "model.member_gain": 0.0,
     "model.scaling": "standard",
     "model.bins": 0,
     "model.components": False,
@@ -44,60 +51,134 @@ class Size(NamedTuple):
     rows: int
     numbers: int
     target: Target
+    values: int = 0  # of all categories together, that deserve an input
+    lists: str = ""  # the first column of text or sparse inputs, which only an Embedding can read
 
     @classmethod
     def of(cls, data: Dataset) -> "Size":
-        return cls(
-            len(data), data.table.numbers.shape[1] + 7 * data.table.dates.shape[1], data.target
+        table, texts = data.table, data.table.names("text")
+        numbers = table.numbers.shape[1] + 7 * table.dates.shape[1]
+        values = sum(OneHot.wanted_width(table.texts[name]) for name in table.names("category"))
+        lists = "X" if table.sparse is not None else next(iter(texts), "")
+        return cls(len(data), numbers, data.target, values, lists)
+
+
+def wants_embedding(config: Config, size: Size) -> bool:
+    """Whether rows are better listed as pairs than spelled out."""
+    model = config.model
+    if size.lists and model.embedding is False:
+        raise InputError(
+            f"column {size.lists!r} needs model.embedding; or set it to ignored in data.kinds"
         )
+    if size.lists or model.embedding is not None:
+        return bool(size.lists or model.embedding)
+    if (
+        model.input_scale
+        or model.components
+        or any(layer.weights for layer in model.layers().values())
+    ):
+        return False
+    cells = size.rows * size.values
+    if model.hidden is not None:
+        return size.values > MOST_SLOTS or cells > 50_000_000
+    return (
+        size.values > MOST_SLOTS or cells > 8_000_000 or (size.rows >= HUGE and size.numbers <= 100)
+    )
 
 
 def tuned(config: Config, size: Size) -> dict[str, Any]:
     """With no `hidden`: the recipe of docs/defaults.md, sized to the table."""
-    rows, numbers, target = size
-    if rows < 8000:
-        widths, bins, epochs = (64, 128), 16, np.clip(100_000 / rows, 28, 100)
-    else:
-        widths, bins, epochs = (256, 256), 64, np.clip(1_200_000 / rows, 4, 30 + rows / 500)
-    l1, members, pilots = min(8e-4, 5 / rows), 6, 2
-    smoothing = 0.05 if target.task == "classification" else 0.0
-    if target.task == "regression":  # Amounts have finer detail to learn than classes do.
-        l1, members = l1 / 5, 10
-        if rows < 8000:
-            bins, epochs = 32, np.clip(150_000 / rows, 42, 150)
-        if rows < 1500:  # Intervals need more held-out rows than two splits of these give.
-            members, pilots = 14, 4
-    bins = max(min(bins, 7 * bins // max(numbers, 1)), 4) if numbers <= 100 else 0
-    boost = config.model.effort**0.5
     is_watched = config.model.pilots != 0 or config.training.patience
-    settings = PLAIN | {
-        "data.validation": 0.2 if is_watched else 0.0,
-        "model.hidden": [{"units": units} for units in widths],
+    settings: dict[str, Any] = PLAIN | {
+        "data.validation": 0.2,
         "model.output.init": "zeros",
-        "model.members": min(max(round(members * boost), 1), 100),
-        "model.pilots": pilots,
+        "model.members": 6,
+        "model.pilots": 2,
         "model.scaling": "robust",
-        "model.bins": bins,
+        "training.optimizer": "adamw",
+        "training.beta2": 0.95,
+        "training.weight_decay": 0.07,
+        "training.schedule": "warmup_cosine",
+        "training.patience": 0,
+    }
+    settings |= _for_pairs(size) if wants_embedding(config, size) else _for_dense(size)
+    effort = config.model.effort
+    if size.rows >= LARGE:
+        settings |= _for_large(config, size)
+    else:
+        settings["training.epochs"] *= effort**0.5
+    settings["training.epochs"] = max(round(settings["training.epochs"]), 1)
+    settings["model.members"] = min(max(round(settings["model.members"] * effort**0.5), 1), 100)
+    if not is_watched:
+        settings["data.validation"] = 0.0
+    if config.training.optimizer not in (None, "adamw"):
+        for key in ("learning_rate", "beta2", "weight_decay"):
+            del settings[f"training.{key}"]
+    return settings
+
+
+def _for_dense(size: Size) -> dict[str, Any]:
+    rows, numbers = size.rows, size.numbers
+    bins, epochs, l1, more = 16, np.clip(100_000 / rows, 28, 100), min(8e-4, 5 / rows), {}
+    if size.target.task == "regression":  # Amounts have finer detail to learn than classes do.
+        bins, epochs, l1 = 32, np.clip(125_000 / rows, 32, 150), l1 / 5
+        # Intervals need more held-out rows than two splits of a small table give.
+        more = {"model.members": 12, "model.pilots": 4} if rows < 1500 else {"model.members": 8}
+    bins = 48 if rows >= LARGE else bins
+    return more | {
+        "model.hidden": [{"units": 64 if numbers <= 200 or rows < LARGE else 128}, {"units": 128}],
+        "model.bins": max(min(bins, 7 * bins // max(numbers, 1)), 4) if numbers <= 100 else 0,
         "model.components": True,
         "model.input_scale": True,
         "model.input_l1": float(f"{l1:.2g}"),
-        "training.optimizer": "adamw",
-        "training.label_smoothing": smoothing,
-        "training.schedule": "warmup_cosine",
+        "training.learning_rate": round(float(np.clip(rows / 150_000, 0.012, 0.02)), 3),
+        "training.label_smoothing": 0.05 if size.target.task == "classification" else 0.0,
         "training.batch_size": 16 * int(np.clip(round(rows**0.5 / 10), 4, 64)),
-        "training.epochs": max(round(epochs * boost), 1),
-        "training.patience": 0,
+        "training.epochs": epochs,
     }
-    if config.training.optimizer in (None, "adamw"):
-        rate = round(float(np.clip(rows / 150_000, 0.012, 0.02)) * (128 / widths[1]) ** 0.5, 3)
-        settings["training.learning_rate"] = rate
-        settings |= {"training.beta2": 0.95, "training.weight_decay": 0.07}
-    return settings
+
+
+def _for_pairs(size: Size) -> dict[str, Any]:
+    rows = size.rows
+    # Each word or value has a row of weights, so many of them get short rows.
+    units = 32 if size.lists or size.values > 30_000 else 64
+    return {
+        "model.hidden": [{"units": units}, {"units": 64}],
+        "model.bins": 0 if size.numbers > 100 else 16 if rows < LARGE else 48,
+        "training.learning_rate": 0.01,
+        "training.beta2": 0.999 if size.lists else 0.95,
+        "training.batch_size": int(2 ** np.clip(round(np.log2(rows**0.5 / 2)), 5, 9)),
+        "training.epochs": np.clip(15_000 / rows, 4, 40),
+    }
+
+
+def _for_large(config: Config, size: Size) -> dict[str, Any]:
+    """The epochs and members are only limits, unless they were given."""
+    model, effort = config.model, config.model.effort
+    climbs = model.pilots != 0
+    first_rung = min(max(round(250_000 / size.rows / (4 if size.lists else 1)), 1), 8)
+    most_held = min(15_000, HELD_OUT_CELLS // size.target.width)
+    return {
+        "data.validation": float(f"{min(0.1, most_held / size.rows):.2g}"),
+        "model.pilots": 1,
+        "model.members": 6 * min(effort, 1) ** 0.3,
+        "model.epoch_gain": 0.04 / effort if climbs and not config.training.epochs else 0.0,
+        "model.member_gain": 0.008 / effort if climbs and not model.members else 0.0,
+        "training.epochs": first_rung * (9 if climbs else 3) * min(effort, effort**0.5),
+    }
 
 
 def fill_in(config: Config, size: Size) -> Config:
     config = without_idle(config)
     defaults: dict[str, Any] = tuned(config, size) if config.model.hidden is None else dict(PLAIN)
+    defaults["model.embedding"] = wants_embedding(config, size)
+    if defaults["model.embedding"]:
+        # An Embedding comes first, so it has no place for these.
+        for key in ("model.input_scale", "model.components"):
+            if attrgetter(key)(config):
+                fix = f", which column {size.lists!r} needs" if size.lists else ""
+                warn(f"{key} has no effect with model.embedding{fix}")
+                config = with_settings(config, {key: False})
     if config.data.x:
         defaults |= INLINE
 

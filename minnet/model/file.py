@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter
 
-from minnet.data.encoding.blocks import BLOCKS
+from minnet.data.encoding import blocks, lists
 from minnet.data.encoding.drift import Drift
 from minnet.data.encoding.encoder import Encoder
+from minnet.data.encoding.pairs import PairEncoder
 from minnet.data.encoding.scaling import Scaler
 from minnet.data.table import Column, Table
 from minnet.data.targets import TARGETS
@@ -20,13 +21,23 @@ from minnet.files import Arrays, read_archive, write_archive
 from minnet.model.migration import from_version_1
 from minnet.model.model import Member, Model
 from minnet.nn.activators import ACTIVATORS, Activator
-from minnet.nn.layers import Dense, Dropout, Scale
+from minnet.nn.layers import Dense, Dropout, Embedding, Scale
 from minnet.nn.losses import LOSSES
 from minnet.nn.network import Network
 from minnet.nn.part import Part
 
 MODEL_FILE = "model.safetensors"
-LAYERS = {"dense": Dense, "dropout": Dropout, "scale": Scale}
+LAYERS = {"dense": Dense, "dropout": Dropout, "scale": Scale, "embedding": Embedding}
+BLOCKS = {
+    "scaled": blocks.Scaled,
+    "bins": blocks.Bins,
+    "knots": blocks.Knots,
+    "gaps": blocks.Gaps,
+    "components": blocks.Components,
+    "one_hot": blocks.OneHot,
+    "words": lists.Words,
+    "sparse": lists.SparseColumns,
+}
 PIECES: dict[str, Any] = {**BLOCKS, **TARGETS, "scaler": Scaler, "drift": Drift}
 _checker: Any = cache(TypeAdapter)
 
@@ -65,7 +76,8 @@ def load(path: str | Path) -> Model:
 
 
 def _rebuild(header: dict[str, Any], arrays: Arrays) -> Model:
-    encoder = Encoder(
+    takes_pairs = header["networks"][0]["layers"][0]["kind"] == "embedding"
+    encoder = (PairEncoder if takes_pairs else Encoder)(
         _checker(tuple[Column, ...]).validate_python(header["columns"]),
         _unpack(header["scaler"], "scaler", arrays),
         tuple(_unpack(block, f"block.{n}", arrays) for n, block in enumerate(header["blocks"])),

@@ -2,7 +2,7 @@
 
 import time
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,14 +11,16 @@ from minnet.config.idle import warn_of_idle
 from minnet.cores import one_blas_thread
 from minnet.data.dataset import Dataset
 from minnet.data.encoding.encoder import Encoder
+from minnet.data.encoding.pairs import PairEncoder
 from minnet.data.splits import split
 from minnet.data.targets import Amounts, Target
 from minnet.errors import warn
 from minnet.model.defaults import Size
 from minnet.model.intervals import with_intervals
+from minnet.model.ladder import climb
 from minnet.model.members import Conditions, Prepared, Trainee, train_together
 from minnet.model.model import Model
-from minnet.model.pilots import Verdict, candidates, fly_pilots
+from minnet.model.pilots import Verdict, fly_pilots
 from minnet.model.recipe import Recipe, resolve
 from minnet.training.engines import Workload, choose_engine
 from minnet.training.history import History
@@ -59,16 +61,24 @@ def prepare(recipe: Recipe, data: Dataset, validation: Dataset | None = None) ->
         warn("there are too few rows to hold any out, so training.patience has no effect")
 
     with one_blas_thread():
-        encoder = Encoder.fit(data.table, how.scaling, how.bins, how.components)
+        encoder: Encoder
+        if how.embedding:
+            encoder, x = PairEncoder.fit_and_encode(data.table, how.scaling, how.bins, how.dtype)
+        else:
+            encoder = Encoder.fit(data.table, how.scaling, how.bins, how.components)
+            x = encoder.encode(data.table, how.dtype)
         target = data.target.fit(data.y)
-        rows = encode(data, encoder, target, how.dtype)
+        rows = _with_answers(x, data, target)
         held_out = encode(validation, encoder, target, how.dtype) if validation else None
     return Prepared(encoder, target, rows, held_out, tuple(holdouts))
 
 
 def encode(data: Dataset, encoder: Encoder, target: Target, dtype: str) -> Rows:
-    rows = Rows.of(encoder.encode(data.table, dtype), target.encode(data.y), data.weights)
-    return replace(rows, units=target.units)
+    return _with_answers(encoder.encode(data.table, dtype), data, target)
+
+
+def _with_answers(x: Any, data: Dataset, target: Target) -> Rows:
+    return replace(Rows.of(x, target.encode(data.y), data.weights), units=target.units)
 
 
 def train_model(recipe: Recipe, data: Prepared, conditions: Conditions) -> Fit:
@@ -78,9 +88,10 @@ def train_model(recipe: Recipe, data: Prepared, conditions: Conditions) -> Fit:
     verdict, share = Verdict(data.target, recipe.in_turn(), [], []), 0.0
     if recipe.pilots and (data.validation or data.holdouts):
         share = PILOT_COST * recipe.pilots / (PILOT_COST * recipe.pilots + recipe.members)
-        verdict = fly_pilots(recipe, data, conditions.for_stage(0, share))
+        try_out = climb if recipe.epoch_gain or recipe.member_gain else fly_pilots
+        verdict = try_out(recipe, data, conditions.for_stage(0, share))
 
-    numbered = enumerate(verdict.wanted, len(candidates(recipe)) * recipe.pilots)
+    numbered = enumerate(verdict.wanted, verdict.flown)
     trainees = [Trainee(own_recipe, data, number) for number, own_recipe in numbered]
     trained = verdict.kept + train_together(trainees, conditions.for_stage(share, 1))
     members, histories = zip(*trained, strict=True)
@@ -95,7 +106,7 @@ def workload(recipe: Recipe, data: Prepared, rows: int) -> Workload:
     # Compiled networks also train side by side, which about doubles the saving.
     times = networks * min(networks, 2)
     network = Trainee(recipe, data, 0).build().network
-    return Workload(network, rows, recipe.settings, times, is_common=recipe.is_tuned)
+    return Workload(network, rows, recipe.settings, times, data.rows.pairs, recipe.is_tuned)
 
 
 def _has_weight(data: Dataset, rows: np.ndarray) -> bool:

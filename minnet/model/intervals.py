@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from minnet.data.targets import Amounts
+from minnet.data.targets.amounts import SHARES, Amounts
 from minnet.model.members import Conditions, Prepared, Trainee, estimate, train_together
 from minnet.model.model import Member, Model
 from minnet.model.pilots import HeldOut
@@ -21,7 +21,7 @@ from minnet.nn.schedules import WarmupCosine
 from minnet.training.rows import Rows
 from minnet.training.settings import Settings
 
-FEWEST_ROWS, MOST_ROWS = 50, 50_000  # for a gauge to learn from
+FEWEST_ROWS, MOST_ROWS = 50, 20_000  # for a gauge to learn from
 FEWEST_HELD_OUT = 10
 STEPS, MOST_EPOCHS = 600, 40
 POWERS = (0.0, 0.5, 1.0, 1.5, 2.0)
@@ -44,7 +44,9 @@ def with_intervals(model: Model, recipe: Recipe, data: Prepared, held_out: HeldO
     if held_out is None and data.validation:
         held_out = estimated(data.validation)
     if held_out is None or len(held_out.rows) < FEWEST_HELD_OUT:
-        # The training rows' own misses are too small, the more so with few rows to a weight.
+        if 1 < len(data.rows) < FEWEST_ROWS:
+            return replace(model, target=replace(target, misses=_knowing_nothing(data.rows.y)))
+        # The training rows' own misses are too small if the networks overfit.
         return replace(model, target=target.with_misses(misses(estimated(data.rows))))
     counted = _sample(held_out.rows, recipe.settings.seed)
     held_out = HeldOut(held_out.rows.take(counted), held_out.estimates[counted])
@@ -66,6 +68,14 @@ def with_intervals(model: Model, recipe: Recipe, data: Prepared, held_out: HeldO
     )
 
 
+def _knowing_nothing(y: Array) -> Array:
+    """A handful of rows is learned by heart. So take the misses of their mean, by Student's t."""
+    from scipy.special import stdtrit
+
+    reach = stdtrit(len(y) - 1, SHARES.clip(5e-4, 1 - 5e-4)) * np.sqrt(1 + 1 / len(y))
+    return reach[:, None] * y.std(0, ddof=1)
+
+
 def _sample(rows: Rows, seed: int) -> Array:
     counted = np.arange(len(rows)) if rows.weights is None else np.flatnonzero(rows.weights)
     return np.random.default_rng([seed, 8]).permutation(counted)[:MOST_ROWS]
@@ -76,7 +86,7 @@ def _train_gauge(recipe: Recipe, data: Prepared, misses: Array) -> Member:
     sizes = np.abs(misses)
     logs = np.log(sizes + 0.1 * sizes.mean(0) + 1e-12)
     rows = replace(data.rows, y=logs - logs.mean(0))
-    batch = int(np.clip(len(rows) // 50, 32, 512))
+    batch = int(np.clip(len(rows) // 50, 32, 256))
     settings = Settings(
         AdamW(0.01, beta2=0.95, weight_decay=0.07),
         WarmupCosine(),
@@ -89,7 +99,9 @@ def _train_gauge(recipe: Recipe, data: Prepared, misses: Array) -> Member:
         layers=(Dense(32, ReLU()), Dense(misses.shape[1], init="zeros")),
         dropouts=(0.2,),
         starts=(),
-        input_scale=True,
+        input_scale=not recipe.design.embedding,
+        knot_pace=0.3,
+        rare_pace=0.3,
         input_l1=min(5 / len(rows), 0.01),
         loss="squared_error",
     )

@@ -118,7 +118,7 @@ def _without_copies(data: Dataset, test: Dataset) -> Dataset:
         return data
     rest = data.take(np.flatnonzero(~is_copy))
     found = f"{is_copy.sum():,} of {len(data):,} training rows are in data.test too"
-    if len(np.unique(rest.strata)) < len(np.unique(data.strata)):
+    if not len(rest) or len(np.unique(rest.strata)) < len(np.unique(data.strata)):
         warn(f"{found}, so the test score is a training score")
         return data
     warn(f"{found}, and are left out of training")

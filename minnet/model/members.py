@@ -10,13 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from minnet.cores import count_cores, one_blas_thread, result_of
-from minnet.data.encoding.blocks import Components
 from minnet.data.encoding.encoder import Encoder
 from minnet.data.splits import Split
 from minnet.data.targets import Target
 from minnet.model.model import Member
 from minnet.model.recipe import Recipe
+from minnet.nn.activators import Softmax
 from minnet.nn.arrays import Array
+from minnet.nn.losses import CrossEntropy
 from minnet.nn.network import Network
 from minnet.training.checkpoint import Checkpoint
 from minnet.training.history import History
@@ -67,10 +68,14 @@ class Trainee(NamedTuple):
         return self.data.rows.take(self.holdout[1]) if self.holdout else self.data.validation
 
     def build(self) -> Member:
-        design, blocks = self.recipe.design, self.data.encoder.blocks
-        if not design.components:
-            blocks = tuple(block for block in blocks if not isinstance(block, Components))
-        return Member(design.build(sum(block.width for block in blocks), self.seed))
+        network = self.recipe.design.build(self.data.encoder, self.seed)
+        if (
+            self.recipe.is_tuned
+            and isinstance(network.loss, CrossEntropy)
+            and not network.biases[-1].any()
+        ):
+            network.biases[-1] = _base_logits(network, self.data.rows.y)
+        return Member(network)
 
     def trainer(
         self, network: Network, state: TrainingState | None = None, is_alone: bool = True
@@ -79,7 +84,9 @@ class Trainee(NamedTuple):
         settings = replace(self.recipe.settings, seed=self.seed)
         if not self.validation:
             settings = replace(settings, patience=None)
-        return Trainer(network, rows, self.validation, settings, state, is_alone)
+        return Trainer(
+            network, rows, self.validation, settings, state, is_alone, self.recipe.design.kin
+        )
 
 
 class Trained(NamedTuple):
@@ -89,7 +96,7 @@ class Trained(NamedTuple):
 
 def train_together(trainees: Sequence[Trainee], conditions: Conditions) -> list[Trained]:
     """Train each network on a core of its own, or a lone one on all."""
-    epochs_done = [0] * len(trainees)
+    epochs_done = [0.0] * len(trainees)
     epochs = sum(trainee.recipe.settings.epochs for trainee in trainees)
     is_alone = conditions.is_alone and len(trainees) == 1
 
@@ -105,7 +112,7 @@ def train_together(trainees: Sequence[Trainee], conditions: Conditions) -> list[
         for snapshot in trainer.snapshots(conditions.cores if is_alone else 1, watch is not None):
             if conditions.stop.is_set():
                 return Trained(member, trainer.finish("it was cancelled"))
-            epochs_done[place] = snapshot.history.epochs
+            epochs_done[place] = snapshot.epochs
             conditions.progress(sum(epochs_done) / epochs)
             if watch and snapshot.is_at_rest:
                 watch(snapshot)
@@ -131,6 +138,14 @@ def train_together(trainees: Sequence[Trainee], conditions: Conditions) -> list[
 
 def estimate(members: Sequence[Member], rows: Rows, target: Target) -> Array:
     """The mean of their estimates, for rows that are encoded already."""
+    width = max(member.network.inputs for member in members)
     with one_blas_thread():
-        x = rows.copy(max(member.network.inputs for member in members))
-        return np.mean([member.estimate(x, target) for member in members], 0)
+        pieces = [[member.estimate(x, target) for member in members] for x in rows.pieces(width)]
+    return np.concatenate([np.mean(piece, 0) for piece in pieces])
+
+
+def _base_logits(network: Network, y: Array) -> Array:
+    """Output biases that give each class or flag its share of the rows before any training."""
+    table, index = network.as_targets(y, len(y))
+    shares = (np.bincount(index, minlength=len(table)) @ table + 0.5) / (len(y) + 1)
+    return np.log(shares if isinstance(network.output, Softmax) else shares / (1 - shares))

@@ -10,6 +10,7 @@ from minnet.cores import on_every_core
 from minnet.data.dataset import Dataset
 from minnet.data.encoding.encoder import Encoder
 from minnet.data.reading.frames import from_memory
+from minnet.data.reading.targets import target_from_memory
 from minnet.data.table import Table
 from minnet.data.targets import Amounts, Classes, Target
 from minnet.data.targets.amounts import LEVEL
@@ -18,6 +19,7 @@ from minnet.nn.activators import Softmax
 from minnet.nn.arrays import Array
 from minnet.nn.backprop import forward
 from minnet.nn.network import Network
+from minnet.nn.pairs import as_sparse
 
 CHUNK_CELLS = 1 << 18  # Rows go through in chunks that stay in the processor's cache.
 PIECE_CELLS = 1 << 20
@@ -29,7 +31,12 @@ class Member(NamedTuple):
     network: Network
 
     def inputs(self, x: Array) -> Array:
-        return x[:, : self.network.inputs]
+        return x if self.network.takes_pairs else x[:, : self.network.inputs]
+
+    def spelled_out(self, x: Array) -> Any:
+        """With a column for each input, as the network's own methods take them."""
+        network = self.network
+        return as_sparse(x, network.inputs) if network.takes_pairs else self.inputs(x)
 
     def estimate(self, x: Array, target: Target) -> Array:
         network = self.network
@@ -79,8 +86,13 @@ class Model:
     def activations(self, x: Any, member: int = 0) -> list[Array]:
         """Every layer's activations in one of the networks."""
         chosen = self.members[member]
-        inputs = self.encoder.encode(self.read(x), chosen.network.dtype)
-        return chosen.network.activations(chosen.inputs(inputs))
+        inputs = self.inputs(self.read(x), chosen.network.dtype)
+        return chosen.network.activations(chosen.spelled_out(inputs))
+
+    def inputs(self, table: Table, dtype: np.dtype | str) -> Array:
+        """What the members are given: a matrix, or rows of pairs."""
+        x = self.encoder.encode(table, dtype)
+        return x if isinstance(x, np.ndarray) else x.take(np.arange(len(table)))
 
     def read(self, x: Any) -> Table:
         """New rows, with a warning for each column that is unlike training's."""
@@ -88,7 +100,18 @@ class Model:
         self.encoder.warn_of_changes(table)
         return table
 
-    def score(self, data: Dataset) -> dict[str, Any]:
+    def score(self, x: Any, y: Any, sample_weight: Any = None) -> float:
+        """As in scikit-learn: accuracy; for flags, the share of rows all right; for amounts, R²."""
+        from sklearn.metrics import accuracy_score, r2_score
+
+        if isinstance(self.target, Classes):
+            return float(accuracy_score(y, self.predict(x), sample_weight=sample_weight))
+        _, true = target_from_memory(y, self.target)
+        if isinstance(self.target, Amounts):
+            return float(r2_score(true, self.predict(x), sample_weight=sample_weight))
+        return float(accuracy_score(true, self.predict_proba(x) > 0.5, sample_weight=sample_weight))
+
+    def evaluate(self, data: Dataset) -> dict[str, Any]:
         return self.target.score(self.predictions(data.table), data.y)
 
     def in_pieces(self, table: Table) -> Iterator[Array]:
@@ -98,10 +121,10 @@ class Model:
             yield self.predictions(table.take(slice(start, start + rows)))
 
     def predictions(self, table: Table) -> Array:
-        rows = max(CHUNK_CELLS // max(self.encoder.width, self.target.width, 128), 64)
+        rows = max(CHUNK_CELLS // max(self.encoder.row_size, self.target.width, 128), 64)
         if len(table) <= rows:
             # In float32, a row's last digits would depend on its place among the others.
-            x = self.encoder.encode(table, "float64")
+            x = self.inputs(table, "float64")
             total = self.members[0].estimate(x, self.target)
             for member in self.members[1:]:
                 total += member.estimate(x, self.target)

@@ -5,6 +5,7 @@ Once that is known, the other networks need no early stopping, and so can train 
 """
 
 from collections.abc import Callable
+from copy import copy
 from dataclasses import replace
 from itertools import cycle, islice
 from typing import NamedTuple
@@ -16,12 +17,13 @@ from minnet.data.weights import weigh_classes
 from minnet.model.members import Conditions, Prepared, Trained, Trainee, estimate, train_together
 from minnet.model.recipe import Recipe
 from minnet.nn.arrays import Array
+from minnet.nn.layers import Dropout
 from minnet.training.history import History
 from minnet.training.rows import Rows
 
 CAUTIOUS_EPOCHS, CAUTIOUS_SHARE, CAUTIOUS_DROPOUT = 12, 0.4, 0.3
 MANY_MEMBERS = 8  # With fewer seats to share, long fits with and without components go together.
-LINEAR_EPOCHS, LINEAR_BATCHES = 12, 3
+LINEAR_EPOCHS, LINEAR_PACE = 20, 2
 PILOTS_SHARE = 0.7  # of their kind's seats, at most: they saw fewer rows than other members do
 
 
@@ -38,6 +40,7 @@ class Verdict(NamedTuple):
     kept: list[Trained]  # the pilots that join the ensemble
     shown: list[History]  # a pilot's curves, for the plot, if none is kept
     held_out: HeldOut | None = None
+    flown: int = 0  # how many pilots there were
 
 
 def candidates(recipe: Recipe) -> list[list[Recipe]]:
@@ -62,15 +65,13 @@ def fly_pilots(recipe: Recipe, data: Prepared, conditions: Conditions) -> Verdic
     parts = [trainee.validation for trainee in trainees[:count] if trainee.validation]
     estimates = np.array([_estimates(team, parts, data.target) for team in teams])
     rows = Rows.join(parts)
-    weights = weigh_classes(
-        rows.weights, rows.y, recipe.settings.class_weight, data.rows.y, data.target.width
-    )
-    weights = np.ones(len(rows)) if weights is None else weights
+    weights = weigh(rows, recipe, data)
 
     seats = share_seats(
         recipe.members, estimates, lambda each: data.target.error(each, rows.y, weights)
     )
-    kept, wanted = [], []
+    kept: list[Trained] = []
+    wanted: list[Recipe] = []
     for k in np.argsort(seats, kind="stable"):  # The last network is then a typical one.
         joining = teams[k][: int(PILOTS_SHARE * seats[k])]
         kept += joining
@@ -78,7 +79,7 @@ def fly_pilots(recipe: Recipe, data: Prepared, conditions: Conditions) -> Verdic
     blend = np.tensordot(seats / recipe.members, estimates, 1)
     shown = [] if kept else [teams[seats.argmax()][0].history]
     target = data.target.calibrate(blend, rows.y, weights)
-    return Verdict(target, wanted, kept, shown, HeldOut(rows, blend))
+    return Verdict(target, wanted, kept, shown, HeldOut(rows, blend), len(trainees))
 
 
 def be_cautious(recipe: Recipe) -> Recipe:
@@ -91,14 +92,20 @@ def be_cautious(recipe: Recipe) -> Recipe:
 
 
 def be_linear(recipe: Recipe) -> Recipe:
-    """No hidden layer. It is too quick to be worth compiled code of its own."""
-    linear = recipe.with_design(layers=recipe.design.layers[-1:], dropouts=(), starts=())
-    batch, epochs = recipe.settings.batch_size, min(LINEAR_EPOCHS, recipe.settings.epochs)
-    if batch and recipe.rows > 20 * batch:
-        batch *= LINEAR_BATCHES
-    elif recipe.rows < 1000:
-        epochs = min(2 * LINEAR_EPOCHS, recipe.settings.epochs)
-    return linear.with_training(batch_size=batch, epochs=epochs, engine="numpy")
+    """No hidden layer. Its weights have further to go, so they take longer steps."""
+    (*hidden, output), optimizer = recipe.design.layers, copy(recipe.settings.optimizer)
+    kin = (*hidden, Dropout(0.0)) if hidden else ()
+    linear = recipe.with_design(layers=(output,), dropouts=(), starts=(), kin=kin, rare_pace=1.0)
+    optimizer.learning_rate *= LINEAR_PACE if recipe.design.embedding else 1
+    epochs = min(LINEAR_EPOCHS, recipe.settings.epochs)
+    return linear.with_training(epochs=epochs, optimizer=optimizer)
+
+
+def weigh(rows: Rows, recipe: Recipe, data: Prepared) -> Array:
+    """How much each held-out row counts."""
+    by_class, seen = recipe.settings.class_weight, data.rows.y
+    weights = weigh_classes(rows.weights, rows.y, by_class, seen, data.target.width)
+    return np.ones(len(rows)) if weights is None else weights
 
 
 def share_seats(members: int, estimates: Array, error: Callable[[Array], float]) -> Array:

@@ -10,15 +10,19 @@ import numpy as np
 from minnet.config import Config
 from minnet.config.loading import FILE_KEYS, as_data
 from minnet.config.schema import build_part
+from minnet.data.encoding.blocks import Components
+from minnet.data.encoding.encoder import Encoder
+from minnet.data.encoding.pairs import PairEncoder
 from minnet.data.encoding.scaling import Scaling
 from minnet.errors import InputError, warn
 from minnet.model.defaults import Size, fill_in, tuned
 from minnet.nn.activators import ACTIVATORS
-from minnet.nn.layers import Dense, Dropout, Layer, Scale
+from minnet.nn.layers import Dense, Dropout, Embedding, Layer, Scale
 from minnet.nn.network import Network
 from minnet.training.settings import DECLARED, Settings
 
 SCALE_PACE = 8.0
+PACES = ((1.0, 0.2), (0.05, 0.6))
 HALLMARKS = ("model.scaling", "model.input_scale", "training.optimizer", "training.schedule")
 
 
@@ -29,6 +33,7 @@ class Preparation:
     scaling: Scaling
     bins: int
     components: bool
+    embedding: bool
     dtype: str
     validation: float  # the share to hold out, unless validation rows are given
     holdouts: int  # With any, each pilot holds out its own, and other networks train on every row.
@@ -44,16 +49,26 @@ class Design:
     input_scale: bool
     input_l1: float
     components: bool  # whether it reads them
+    embedding: bool
     loss: str
     dtype: str
+    knot_pace: float = 1.0  # an Embedding's share of the learning rate for the numbers' knots,
+    rare_pace: float = 1.0  # and for words and many-valued categories
+    kin: tuple[Layer, ...] = ()  # layers that other members have, so that all share compiled code
 
-    def build(self, inputs: int, seed: int) -> Network:
+    def build(self, encoder: Encoder, seed: int) -> Network:
+        blocks = [b for b in encoder.blocks if self.components or not isinstance(b, Components)]
+        inputs, dense = sum(block.width for block in blocks), list(self.layers)
+        if isinstance(encoder, PairEncoder):
+            paces = [(*encoder.knots, self.knot_pace), (*encoder.rare, self.rare_pace)]
+            slow = [(first, stop, pace) for first, stop, pace in paces if stop and pace < 1]
+            dense[0] = Embedding(**vars(dense[0]), pairs=2 * encoder.fixed_pairs, slow=slow)
         layers: list[Layer] = [Scale(SCALE_PACE, self.input_l1)] if self.input_scale else []
-        for layer, rate in zip(self.layers, self.dropouts, strict=False):
+        for layer, rate in zip(dense, self.dropouts, strict=False):
             layers.append(layer)
-            if rate or self.input_scale:  # So long and cautious networks share compiled code.
+            if rate:
                 layers.append(Dropout(rate))
-        layers.append(self.layers[-1])
+        layers.append(dense[-1])
         network = Network(inputs, layers, loss=self.loss, seed=seed, dtype=self.dtype)
         for key, attribute, place, values in self.starts:
             view = getattr(network, attribute)[place]
@@ -72,6 +87,8 @@ class Recipe:
     rows: int  # how many it was sized for
     members: int
     pilots: int
+    epoch_gain: float  # With either of these, pilots climb the ladder.
+    member_gain: float
     is_tuned: bool  # It is the tuned default, or a stored config with that one's hallmarks.
     is_trusted: bool  # It has that default's pace too, so idle units and early ends are meant.
     record: dict[str, Any]  # the config that gives this recipe, with every default filled in
@@ -91,7 +108,9 @@ class Recipe:
         return replace(self, design=replace(self.design, **changes))
 
     def variants(self) -> list[Self]:
-        """Components help some tables and hurt others, so a second kind goes without."""
+        """What helps some tables hurts others, so a second kind of member goes without it."""
+        if self.design.embedding and self.is_tuned:
+            return [self.with_design(knot_pace=knot, rare_pace=rare) for knot, rare in PACES]
         if not self.design.components:
             return [self]
         return [self, self.with_design(components=False, input_l1=self.design.input_l1 / 4)]
@@ -117,6 +136,7 @@ def resolve(config: Config, size: Size) -> Recipe:
         model.scaling,
         model.bins,
         model.components,
+        model.embedding,
         model.dtype,
         validation=share if isinstance(share, float) else 0.0,
         holdouts=0 if training.patience else model.pilots,
@@ -127,10 +147,10 @@ def resolve(config: Config, size: Size) -> Recipe:
     )
     usual_pace = usual.get("training.learning_rate"), usual["training.epochs"]
     is_trusted = is_tuned and (training.learning_rate, training.epochs) == usual_pace
-    counts = size.rows, model.members, model.pilots
-    return Recipe(
-        preparation, _design(model), settings, *counts, is_tuned, is_trusted, as_data(filled)
-    )
+    counts = size.rows, model.members, model.pilots, model.epoch_gain, model.member_gain
+    # Cautious members have dropout.
+    design = replace(_design(model), kin=(Dropout(0.0),) if model.pilots or is_tuned else ())
+    return Recipe(preparation, design, settings, *counts, is_tuned, is_trusted, as_data(filled))
 
 
 def _design(model: Any) -> Design:
@@ -150,6 +170,7 @@ def _design(model: Any) -> Design:
         model.input_scale,
         model.input_l1,
         model.components,
+        model.embedding,
         model.loss,
         model.dtype,
     )

@@ -33,9 +33,10 @@ def aligned_zeros(size: int, dtype: DTypeLike) -> Array:
     return spare[-spare.ctypes.data % 64 // spare.itemsize :][:size]
 
 
-def take_rows(matrix: Array, rows: Array, columns: int) -> Array:
-    """The leading columns of some rows."""
-    return matrix.take(rows, 0) if columns == matrix.shape[1] else matrix[rows, :columns]
+def take_rows(matrix: Any, rows: Array, columns: int) -> Array:
+    """The leading columns of some rows. Anything but an array gives its rows as it sees fit."""
+    is_whole = not isinstance(matrix, np.ndarray) or columns == matrix.shape[1]
+    return matrix.take(rows, 0) if is_whole else matrix[rows, :columns]
 
 
 def add_to_rows(matrix: Array, row: Array) -> Array:

@@ -1,6 +1,6 @@
 """Layers. Each turns its input x into z, and its activator then turns z into a."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from minnet.errors import suggest
 from minnet.nn.activators import Activator, Identity
 from minnet.nn.arrays import Array, add_to_rows, elementwise, random_integers, sum_rows, times_row
+from minnet.nn.pairs import scatter_rows, weighted_rows
 from minnet.nn.part import Part
 
 # The standard deviation of starting weights, chosen so that signals neither fade nor swell.
@@ -82,6 +83,43 @@ class Dense(Layer):
     def backward(self, x: Array, W: Array, b: Array, delta: Array, noise: int) -> Array:
         # dL/dx = delta Wᵀ
         return np.dot(delta, W.T)
+
+
+@dataclass(repr=False)
+class Embedding(Dense):
+    """A first layer for rows that are mostly zeros, as when each word or postcode has an input.
+
+    It is Dense, but x lists only the inputs that a row has, as (input, weight) pairs. Each picks
+    one row of W: that input's embedding. A step updates only the rows that its batch picked.
+    """
+
+    pairs: int = 20  # about how many a row has; `init` counts these, and not all the inputs
+    # Inputs that few rows have are easily learned by heart. So each (first, stop, pace) here names
+    # some that start near zero, and learn at that share of the rate.
+    slow: Sequence[tuple[int, int, float]] = ()
+
+    def start(self, inputs: int, rng: np.random.Generator) -> tuple[Array, Array]:
+        spread = SPREADS[self.init or self.activator.init](self.pairs, self.units)
+        W = rng.standard_normal((inputs, self.units), np.float32) * spread
+        for first, stop, _ in self.slow:
+            W[first:stop] /= 30
+        return W, np.zeros(self.units)
+
+    def paces(self, inputs: int) -> Array:
+        paces = np.ones(inputs)
+        for first, stop, pace in self.slow:
+            paces[first:stop] = pace
+        return paces
+
+    def forward(self, x: Array, W: Array, b: Array, noise: int) -> Array:
+        # z = Σ weight · W[input] + b, over the row's pairs
+        return add_to_rows(weighted_rows(x, W), b)
+
+    def gradients(self, x: Array, W: Array, b: Array, delta: Array, dW: Array, db: Array) -> None:
+        # dL/dW[input] = Σ weight · delta, over the pairs with that input. dW starts as zeros.
+        scatter_rows(x, delta, dW)
+        # dL/db = delta, summed over the rows
+        sum_rows(delta, db)
 
 
 @dataclass(repr=False)

@@ -12,10 +12,13 @@ from minnet.errors import InputError
 from minnet.nn.activators import Activator, Sigmoid, Softmax
 from minnet.nn.arrays import Array, aligned_zeros
 from minnet.nn.backprop import Parameters, backprop, forward
-from minnet.nn.layers import Dense, Dropout, Layer
+from minnet.nn.layers import Dense, Dropout, Embedding, Layer
 from minnet.nn.losses import LOSSES, BinaryCrossEntropy, CrossEntropy, Loss, SquaredError
+from minnet.nn.pairs import as_pairs, is_sparse
 from minnet.nn.parameters import Views, lay_out, unflatten
 from minnet.nn.targets import read_targets
+
+SPELLED_CELLS = 1 << 22
 
 
 class Gradients(NamedTuple):
@@ -44,6 +47,13 @@ class Network:
             raise InputError(f"dtype must be float32 or float64, not {self.dtype}")
         if inputs < 1 or not layers or not all(isinstance(layer, Layer) for layer in layers):
             raise InputError("a network needs 1 or more inputs and a list of layers such as Dense")
+        if any(isinstance(layer, Embedding) for layer in self.layers[1:]):
+            raise InputError(
+                "an Embedding reads the rows themselves, so it must be the first layer"
+            )
+        self.takes_pairs = isinstance(self.layers[0], Embedding)
+        if self.takes_pairs:
+            limits.check(inputs, limits.EMBEDDED_WIDTH, "inputs")
         self.output = self.layers[-1].activator
         self.loss = choose_loss(loss, self.output)
 
@@ -53,7 +63,11 @@ class Network:
             size += (row.size + 1) * getattr(layer, "units", 0)
             limits.check(size, limits.PARAMETERS, "parameters")
             start.append(layer.start(row.size, rng))
-            row = np.ones_like(layer.forward(row, *start[-1], 0))
+            row = np.ones_like(
+                layer.forward(
+                    np.ones((1, 0)) if isinstance(layer, Embedding) else row, *start[-1], 0
+                )
+            )
         self.outputs = row.size
         if self.outputs == 1 and isinstance(self.output, Softmax):
             raise InputError("one softmax unit always outputs 1: use Dense(1, Sigmoid())")
@@ -84,16 +98,20 @@ class Network:
 
     def __call__(self, x: ArrayLike) -> Array:
         """The output layer's activations, for rows or for one row."""
+        if is_sparse(x):  # A few rows at a time, since Dense spells them out.
+            rows, size = self.as_rows(x), SPELLED_CELLS // self.inputs + 16
+            pieces = (rows[first : first + size] for first in range(0, rows.shape[0], size))
+            return np.concatenate([self.activations(piece)[-1] for piece in pieces])
         a = self.activations(x)[-1]
         return a[0] if np.ndim(x) == 1 else a
 
     def activations(self, x: ArrayLike) -> list[Array]:
         """Every layer's activations."""
-        return forward(self.layers, self.parameters, self.as_rows(x), 0)[1][1:]
+        return forward(self.layers, self.parameters, self.as_inputs(x), 0)[1][1:]
 
     def gradients(self, x: ArrayLike, y: ArrayLike, noise: int = 0) -> tuple[float, Gradients]:
         """The mean loss and its gradients. Dropout is off unless `noise` seeds it."""
-        x = self.as_rows(x)
+        x = self.as_inputs(x)
         table, index = self.as_targets(np.atleast_1d(y), len(x))
         y, flat = table[index], np.zeros_like(self.flat)
         gradients = unflatten(flat, self.layout)
@@ -105,12 +123,24 @@ class Network:
         found = Gradients([dW for dW, _ in dense], [db for _, db in dense], flat, zs, xs, deltas)
         return float(self.loss.per_row(self.output, zs[-1], y).mean()), found
 
-    def as_rows(self, x: ArrayLike) -> Array:
+    def as_inputs(self, x: ArrayLike) -> Array:
+        """Rows in the form that the first layer takes."""
+        rows = self.as_rows(x)
+        if self.takes_pairs:
+            return as_pairs(rows, self.dtype)
+        return rows.toarray().astype(self.dtype, copy=False) if is_sparse(rows) else rows
+
+    def as_rows(self, x: Any) -> Any:
+        """An array of the right shape and type, or a SciPy sparse matrix of that shape."""
         try:
-            rows = np.array(x, self.dtype, copy=None, order="C", ndmin=2)
+            rows = (
+                x.tocsr()
+                if is_sparse(x)
+                else np.array(x, self.dtype, copy=None, order="C", ndmin=2)
+            )
         except (TypeError, ValueError) as error:
             raise InputError(f"x must be rows of numbers: {error}") from None
-        if rows.shape[1:] != (self.inputs,) or not len(rows):
+        if rows.shape[1:] != (self.inputs,) or not rows.shape[0]:
             raise InputError(f"expected rows of {self.inputs} numbers, but got shape {rows.shape}")
         return rows
 

@@ -52,7 +52,7 @@ def _read(run: Path) -> dict[str, Any]:
         scores = {
             "task": metrics.get("task", "classification"),
             "test": test,
-            "epochs": int(metrics["epochs"]),
+            "epochs": int(max(metrics.get("member_epochs", [metrics["epochs"]]))),
         }
         for row in csv.DictReader((run / "history.csv").read_text("utf-8").splitlines()):
             for name in filter(row.get, CURVES):

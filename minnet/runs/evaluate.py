@@ -70,7 +70,7 @@ def permutation_importance(model: Model, data: Dataset, repeats: int = 5) -> dic
     rng, loss = np.random.default_rng(0), loss_among(model.target.metrics)
     data = data.take(rng.permutation(len(data))[:IMPORTANCE_ROWS])
     orders = [rng.permutation(len(data)) for _ in range(repeats)]
-    before, rises = model.score(data)[loss], {}
+    before, rises = model.evaluate(data)[loss], {}
     for name in data.table.by_column():
         shuffled = (model.predictions(data.table.shuffled(name, order)) for order in orders)
         losses = [model.target.score(predictions, data.y)[loss] for predictions in shuffled]

@@ -48,7 +48,7 @@ def advise(result: Fit, data: Dataset, test: dict[str, Any] | None) -> list[str]
         return []
     sample = data.table.take(slice(None, None, len(data) // SAMPLE_ROWS + 1))
     member = result.model.members[-1]
-    x = member.inputs(result.model.encoder.encode(sample))
+    x = member.spelled_out(result.model.inputs(sample, "float32"))
     test = test if test and test["rows"] >= FEWEST_TEST_ROWS else {}
     return diagnose(member.network, result.histories[-1], x, test.get("accuracy"), test.get("rmse"))
 

@@ -17,9 +17,10 @@ from minnet.model.fit import encode, prepare
 from minnet.model.loading import load_source, partition
 from minnet.model.members import Trainee
 from minnet.model.recipe import resolve
-from minnet.nn.arrays import Array
+from minnet.nn.arrays import Array, take_rows
 from minnet.nn.layers import Dense, Dropout, Layer
 from minnet.nn.network import Network
+from minnet.nn.pairs import is_sparse
 from minnet.training.settings import Settings
 
 ConfigLike = Config | str | Path
@@ -52,7 +53,8 @@ def set_up(config: ConfigLike, row: int | None = None, sample: int = 8) -> Setup
     # Dropout at a rate of zero does nothing, and would only lengthen the page.
     busy = [each for each in member.network.layers if not isinstance(each, Dropout) or each.rate]
     network = in_float64(member.network, busy)
-    return Setup(network, member.inputs(chosen.matrix), chosen.y, data, recipe.settings)
+    x = member.spelled_out(take_rows(chosen.matrix, chosen.places, network.inputs))
+    return Setup(network, x, chosen.y, data, recipe.settings)
 
 
 def in_float64(network: Network, layers: Sequence[Layer] = ()) -> Network:
@@ -67,6 +69,7 @@ def as_arrays(network: Network, x: ArrayLike | None, y: ArrayLike | None) -> tup
     if x is None or y is None:
         raise InputError("a network needs its inputs x and their targets y")
     rows, targets = network.as_rows(x), np.atleast_1d(y)
+    rows = rows.toarray().astype(network.dtype) if is_sparse(rows) else rows
     if not np.isfinite(rows).all():
         raise InputError("x must hold finite numbers")
     if len(rows) == 1 and targets.ndim == 1 and (len(targets) > 1 or targets.dtype.kind == "f"):

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from minnet.cores import count_cores, one_blas_thread, thread_pool
+from minnet.nn.layers import Layer
 from minnet.nn.network import Network
 from minnet.training import loop
 from minnet.training.settings import Settings
@@ -25,6 +26,7 @@ class Workload(NamedTuple):
     rows: int
     settings: Settings
     times: float = 1  # how often the saving on one such network counts
+    pairs: int = 0  # in an average row, if rows are lists of them
     is_common: bool = False  # Its compiled code serves many jobs, so each pays only to load it.
 
     @property
@@ -33,7 +35,10 @@ class Workload(NamedTuple):
         network, settings = self.network, self.settings
         steps = -(-self.rows // (settings.batch_size or self.rows))
         per_step = 12 + 7 * len(network.layers) + network.flat.size / 600
+        if network.takes_pairs:  # Its first layer costs more for each step, but not for each input.
+            per_step += 400 - network.layout[0, 1] / 600
         per_row = sum(len(b) for _, b in network.parameters) / (100 if network.has_dropout else 800)
+        per_row += self.pairs * (0.05 + network.layout[0, 3] / 300)
         return self.times * settings.epochs * (steps * per_step + self.rows * per_row) * 1e-6
 
     @property
@@ -63,12 +68,19 @@ def count_shards(network: Network, batch_size: int) -> int:
 class Engine:
     """Runs the stretches of one job, in order."""
 
-    def __init__(self, name: str, job: loop.Job, sample: loop.Stretch, cores: int | None) -> None:
+    def __init__(
+        self,
+        name: str,
+        job: loop.Job,
+        sample: loop.Stretch,
+        cores: int | None,
+        kin: Sequence[Layer] = (),
+    ) -> None:
         kernel, shards = None, len(job.gradients)
         if name == "compiled":
             from minnet.training import compiler
 
-            kernel = compiler.compiled(job, sample)
+            kernel = compiler.compiled(job, sample, kin)
         self.name = "compiled" if kernel else "numpy"
         self.kernel = kernel or partial(_run_on_numpy, job)
         # On NumPy, threads queue for the interpreter, unless most of the work is inside BLAS.

@@ -10,6 +10,7 @@ from minnet.nn.backprop import Parameters, backprop, forward
 from minnet.nn.layers import Layer
 from minnet.nn.losses import Loss
 from minnet.nn.optimizers import Memory, Optimizer, Step
+from minnet.nn.pairs import inputs_in
 from minnet.nn.parameters import unflatten
 
 VALIDATION_BATCH = 256
@@ -32,7 +33,9 @@ class Job(NamedTuple):
     clip: float  # the largest gradient size allowed; 0 for any
     dropout_seed: int
     inputs: int  # The network reads this many leading columns.
-    validation_x: Array
+    lazy_size: int  # Of this many leading parameters, a step updates only the rows it touched.
+    validation_x: Any  # a matrix or `PairRows`, as each stretch's x is
+    validation_places: Array
 
 
 class Stretch(NamedTuple):
@@ -40,7 +43,7 @@ class Stretch(NamedTuple):
 
     steps_done: int
     rows: Array  # the rows to visit, in order
-    x: Array
+    x: Any
     x_places: Array  # each row's place in x
     y: Array
     y_places: Array
@@ -81,6 +84,7 @@ def run(job: Job, stretch: Stretch, first_step: int, worker: int, workers: int) 
                 job.layers, job.loss, parameters, gradients[shard], x, y, row_weights, noise
             )
             put_rows(stretch.z, first, zs[-1])
+        touched = touched_rows(stretch.x, x, job.inputs)
         wait(stretch.barrier, workers)
 
         for shard in range(1, shards):
@@ -96,16 +100,17 @@ def run(job: Job, stretch: Stretch, first_step: int, worker: int, workers: int) 
             span = max(job.spans[k, 0], mine[0]), min(job.spans[k, 1], mine[1])
             pace, l1, l2, decay = job.penalties[k]
             step = Step(float(t), stretch.rates[i] * pace, l1, l2, decay)
-            update(job.optimizer, job.flat, g, job.memory, step, span)
+            update(job.optimizer, job.flat, g, job.memory, step, narrow(span, touched, job))
         is_crowded = wait(stretch.barrier, workers)
 
         epoch = stretch.ends[i]
+        if epoch >= 0 and worker == 0:
+            for k in range(len(job.layers)):
+                stretch.sizes[epoch, k] = norm(g[job.layout[k, 0] : job.layout[k, 1]])
+            if len(stretch.snapshots):
+                put_rows(stretch.snapshots, epoch, job.flat.reshape((1, size)))
+        clear_rows(gradients[0][0][0], touched)
         if epoch >= 0:
-            if worker == 0:
-                for k in range(len(job.layers)):
-                    stretch.sizes[epoch, k] = norm(g[job.layout[k, 0] : job.layout[k, 1]])
-                if len(stretch.snapshots):
-                    put_rows(stretch.snapshots, epoch, job.flat.reshape((1, size)))
             validate(job, parameters, stretch.validation_z[epoch], worker, workers)
         if is_crowded:
             return i + 1
@@ -115,7 +120,9 @@ def run(job: Job, stretch: Stretch, first_step: int, worker: int, workers: int) 
 def validate(job: Job, parameters: Parameters, z: Array, worker: int, workers: int) -> None:
     for first in range(worker * VALIDATION_BATCH, len(z), workers * VALIDATION_BATCH):
         reuse_memory()
-        x = job.validation_x[first : first + VALIDATION_BATCH]
+        x = take_rows(
+            job.validation_x, job.validation_places[first : first + VALIDATION_BATCH], job.inputs
+        )
         put_rows(z, first, forward(job.layers, parameters, x, np.int64(0))[0][-1])  # type: ignore[arg-type]
 
 
@@ -144,15 +151,30 @@ def norm(vector: Array) -> float:
     return float(np.sqrt(np.square(vector, dtype=np.float64).sum()))
 
 
-def update(
-    optimizer: Optimizer, w: Array, g: Array, memory: Memory, step: Step, span: tuple[int, int]
-) -> None:
-    """Apply the optimizer's formula to a span of the parameters, in place."""
-    part = slice(*span)
-    old = tuple([slot[part] for slot in memory])
-    w[part], new = optimizer.update(w[part], g[part], old, step)
-    for slot, values in zip(old, new, strict=True):
-        slot[:] = values
+def touched_rows(store: Any, x: Array, inputs: int) -> Array | None:
+    """For a batch of pairs, the rows of the first W that have a gradient."""
+    return None if isinstance(store, np.ndarray) else inputs_in(x, inputs)
+
+
+def narrow(span: tuple[int, int], touched: Array | None, job: Job) -> Any:
+    """The parameters of a span that are to be updated."""
+    if touched is None or span[0] >= job.lazy_size:
+        return slice(*span)
+    width = job.layout[0, 3]
+    starts = touched[(span[0] <= touched * width) & (touched * width < span[1])] * width
+    return (starts[:, None] + np.arange(width)).ravel()
+
+
+def clear_rows(matrix: Array, rows: Array | None) -> None:
+    if rows is not None:
+        matrix[rows] = 0
+
+
+def update(optimizer: Optimizer, w: Array, g: Array, memory: Memory, step: Step, part: Any) -> None:
+    """Apply the optimizer's formula to some of the parameters, in place."""
+    w[part], new = optimizer.update(w[part], g[part], tuple([slot[part] for slot in memory]), step)
+    for slot, values in zip(memory, new, strict=True):
+        slot[part] = values
 
 
 def wait(barrier: Any, workers: int) -> bool:

@@ -1,10 +1,13 @@
 """Cuts training into stretches of steps. Shuffling and schedules stay here, for both engines."""
 
 from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
 from minnet.nn.arrays import Array, aligned_zeros
+from minnet.nn.layers import Embedding
 from minnet.nn.network import Network
 from minnet.training.answers import Answers
 from minnet.training.loop import Job, Stretch
@@ -21,7 +24,7 @@ STRETCHES_PER_REST = 32  # Training comes to rest this often, so that it can be 
 
 
 def describe_job(
-    network: Network, settings: Settings, state: TrainingState, shards: int, validation_x: Array
+    network: Network, settings: Settings, state: TrainingState, shards: int, validation: Rows
 ) -> Job:
     size, optimizer = network.flat.size, settings.optimizer
     memory = tuple(aligned_zeros(size, network.dtype) for _ in range(optimizer.slots))
@@ -30,8 +33,11 @@ def describe_job(
     state.memory = memory
     spans, penalties = _penalties(network, settings)
     width = -(-size // 16) * 16  # so that each shard's gradient starts on a cache line
+    first, *others = network.layers
+    if not isinstance(validation.matrix, np.ndarray) and not network.takes_pairs:
+        first = Embedding(first.units, first.activator)  # type: ignore[attr-defined]
     return Job(
-        network.layers,
+        (first, *others),
         network.loss,
         optimizer,
         network.layout,
@@ -43,24 +49,35 @@ def describe_job(
         clip=float(settings.clip or 0),
         dropout_seed=int(np.random.default_rng([settings.seed, 2]).integers(1, 1 << 30)),
         inputs=network.inputs,
-        validation_x=validation_x,
+        lazy_size=int(network.layout[0, 1]) if network.takes_pairs else 0,
+        validation_x=validation.matrix,
+        validation_places=validation.places,
     )
 
 
 def _penalties(network: Network, settings: Settings) -> tuple[list[list[int]], list[tuple]]:
     """Runs of parameters that are updated alike, and each one's (pace, l1, l2, decay)."""
     decay = settings.optimizer.weight_decay
-    runs = [
+    runs: list[Any] = [
         (start, stop, (layer.pace, layer.l1, settings.l2, decay))
         for layer, (start, stop, *_) in zip(network.layers, network.layout, strict=True)
         if stop > start
     ]
+    if isinstance(first := network.layers[0], Embedding):
+        paces, (pace, *rest) = first.paces(network.inputs), runs[0][2]
+        edges = [0, *(np.flatnonzero(np.diff(paces)) + 1), network.inputs]
+        runs[:1] = [
+            (start * first.units, stop * first.units, (pace * paces[start], *rest))
+            for start, stop in pairwise(edges)
+        ]
+    lazy_size = network.layout[0, 1] if network.takes_pairs else 0
     first_bias = network.layout[-1, 1]
     runs.append((first_bias, network.flat.size, (1.0, 0.0, 0.0, 0.0)))
     spans: list[list[int]] = []
     penalties: list[tuple] = []
     for start, stop, penalty in runs:
-        if penalties and penalty == penalties[-1]:  # Merging neighbours spares NumPy calls.
+        # Merging neighbours spares NumPy calls.
+        if penalties and penalty == penalties[-1] and start != lazy_size:
             spans[-1][1] = stop
         else:
             spans.append([start, stop])
@@ -83,12 +100,14 @@ class Planner:
         self.steps_per_epoch = len(lengths)
         self.row_weights = np.repeat(1 / lengths, lengths).astype(job.flat.dtype)
 
+        # Multiplications for a row. One for a pair takes some ten times as long as the others.
+        work = size - job.lazy_size + 10 * rows.pairs * job.layout[0, 3]
         outputs = STRETCH_OUTPUTS if len(job.gradients) == 1 else 4 * STRETCH_OUTPUTS
-        most_rows = min(outputs // answers.network.outputs, STRETCH_MULTIPLICATIONS // size)
+        most_rows = min(outputs // answers.network.outputs, STRETCH_MULTIPLICATIONS // work)
         self.steps_at_once = max(min(most_rows // batch, STRETCH_STEPS), 1)
         most_epochs = [
             self.steps_at_once // self.steps_per_epoch,
-            most_rows // (len(rows) + len(job.validation_x)),
+            most_rows // (len(rows) + len(job.validation_places)),
         ]
         if settings.patience:
             most_epochs += [STRETCH_SNAPSHOTS // size, settings.patience]
@@ -132,7 +151,8 @@ class Planner:
         return Stretch(
             self.state.steps,
             rows,
-            *self.rows.inputs(rows),
+            self.rows.matrix,
+            self.rows.places[rows],
             answers.targets,
             answers.labels[rows],
             row_weights[:, None],
@@ -142,6 +162,6 @@ class Planner:
             barrier=aligned_zeros(8, np.int64),
             z=np.empty((len(rows), outputs), dtype),
             sizes=np.zeros((ended, len(job.layers))),
-            validation_z=np.empty((ended, len(job.validation_x), outputs), dtype),
+            validation_z=np.empty((ended, len(job.validation_places), outputs), dtype),
             snapshots=np.empty((ended if settings.patience else 0, job.flat.size), dtype),
         )

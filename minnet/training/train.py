@@ -7,11 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from minnet.data.copies import find_copies
+from minnet.data.copies import find_copies, fingerprints
+from minnet.data.pair_rows import PairRows
 from minnet.data.splits import hold_out
 from minnet.errors import InputError, warn
+from minnet.nn.layers import Dense
 from minnet.nn.network import Network
 from minnet.nn.optimizers import SGD
+from minnet.nn.pairs import is_sparse
 from minnet.training.answers import kind_of_answers
 from minnet.training.checkpoint import Checkpoint
 from minnet.training.history import History
@@ -37,6 +40,7 @@ def train(
 ) -> History:
     """Train `network` in place. Nothing is scaled, split, decayed or scheduled unless asked for.
 
+    x: an array, or a SciPy matrix, which stays sparse if the first layer is Dense or Embedding.
     sample_weight: scaled to average 1 over the training rows.
     validation: a share of the rows to hold out, by class; or (x, y), or (x, y, weights).
     callback: called after every epoch; returning True stops the run.
@@ -46,9 +50,20 @@ def train(
     parallel: whether to use more than one core.
     settings: optimizer, epochs, batch_size and the other fields of `training.settings.Settings`.
     """
-    rows = Rows.of(network.as_rows(x), y, sample_weight)
+    # A Dense first layer does with sparse rows just what an Embedding does, but for its updates.
+    as_pairs = network.takes_pairs or (is_sparse(x) and type(network.layers[0]) is Dense)
+
+    def read(x: ArrayLike, *rest: Any) -> Rows:
+        if as_pairs:
+            return Rows.of(PairRows.of(network.as_rows(x), network.dtype), *rest)
+        return Rows.of(network.as_inputs(x), *rest)
+
+    rows = read(x, y, sample_weight)
     chosen = _read_settings(settings)
-    rows, held_out = _hold_out(network, rows, validation, chosen.seed)
+    if isinstance(validation, tuple | list):
+        held_out: Rows | None = read(*validation)
+    else:
+        rows, held_out = _hold_out(network, rows, validation, chosen.seed)
     trainer = Trainer(network, rows, held_out, chosen, state)
     saver = Checkpoint(Path(checkpoint), trainer) if checkpoint else None
 
@@ -77,13 +92,15 @@ def _read_settings(given: dict[str, Any]) -> Settings:
 
 
 def _hold_out(network: Network, rows: Rows, validation: Any, seed: int) -> tuple[Rows, Rows | None]:
-    if isinstance(validation, tuple | list):
-        x, *rest = validation
-        return rows, Rows.of(network.as_rows(x), *rest)
     if not validation:
         return rows, None
     classes = kind_of_answers(network, rows)(network, rows).classes
-    originals = find_copies(list(rows.matrix.T), [], classes)
+    x = rows.matrix
+    if isinstance(x, PairRows):
+        from scipy.sparse import csr_array
+
+        x = fingerprints(csr_array((x.weights, x.inputs, x.starts), (len(rows), network.inputs)))
+    originals = find_copies(list(x.T), [], classes)
     kept, held = hold_out(classes, originals, validation, np.random.default_rng([seed, 3]))
     if not len(held):
         raise InputError("there are too few rows to hold any out for validation")

@@ -1,14 +1,16 @@
 """Training as an iterator: it runs stretches, keeps the books, and says how far it has come."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from minnet.errors import DivergenceError, InputError
 from minnet.nn.arrays import Array
+from minnet.nn.layers import Layer
 from minnet.nn.network import Network
 from minnet.training import stretches
 from minnet.training.answers import AmountAnswers, Answers, ClassAnswers, kind_of_answers
@@ -31,6 +33,7 @@ class Snapshot(NamedTuple):
     network: Network
     history: History
     is_at_rest: bool  # An epoch has ended and no step is running, so all can be read and saved.
+    epochs: float  # so far, with any part of one
 
 
 class Trainer:
@@ -42,13 +45,15 @@ class Trainer:
         settings: Settings,
         state: TrainingState | None = None,
         is_alone: bool = True,  # If so, large batches are cut into shards for cores to share.
+        kin: Sequence[Layer] = (),  # layers of like networks, which can share its compiled code
     ) -> None:
         if settings.patience and not validation:
             raise InputError("early stopping needs validation rows: pass validation=0.1, or (x, y)")
         batch_size = int(min(settings.batch_size or len(rows), len(rows)))
         self.settings = replace(settings, batch_size=batch_size, patience=settings.patience or None)
         self.network, self.rows, self.state = network, rows, state or TrainingState()
-        self.shards = count_shards(network, batch_size) if is_alone else 1
+        is_whole = not is_alone or not isinstance(rows.matrix, np.ndarray)
+        self.shards, self.kin = 1 if is_whole else count_shards(network, batch_size), kin
         kind = kind_of_answers(network, rows)
         _check_suits(settings, kind)
         self.answers = kind(network, rows, settings.label_smoothing)
@@ -64,12 +69,13 @@ class Trainer:
         state.take_up(network, settings.patience)
         history = state.history
         history.handicaps = self._handicaps()
-        validation_x = (self.validation or self.rows.take(np.arange(0))).copy(network.inputs)
-        job = stretches.describe_job(network, settings, state, self.shards, validation_x)
+        validation = self.validation or self.rows.take(np.arange(0))
+        job = stretches.describe_job(network, settings, state, self.shards, validation)
         planner = stretches.Planner(job, self.rows, self.answers, settings, state)
-        name = choose_engine(settings.engine, [Workload(network, len(self.rows), settings)])
+        workload = Workload(network, len(self.rows), settings, pairs=self.rows.pairs)
+        name = choose_engine(settings.engine, [workload])
 
-        with Engine(name, job, planner.sample(), cores) as engine:
+        with Engine(name, job, planner.sample(), cores, self.kin) as engine:
             history.engine = engine.name
             while (left := self._epochs_left()) > 0:
                 epochs = 1 if rest_every_epoch else min(planner.epochs_per_rest, left)
@@ -78,10 +84,11 @@ class Trainer:
                     planner.stretches(epochs), epochs > planner.epochs_at_once
                 ):
                     totals = self._book(engine, stretch, totals)
-                    yield Snapshot(network, history, is_at_rest=False)
+                    steps = stretch.steps_done + len(stretch.rates)
+                    yield Snapshot(network, history, False, steps / planner.steps_per_epoch)
                 if not np.isfinite(network.flat).all():
                     raise self._diverged(0, "the weights overflowed")
-                yield Snapshot(network, history, is_at_rest=True)
+                yield Snapshot(network, history, True, history.epochs)
 
     def finish(self, reason: str = "") -> History:
         """Note why training stopped, and leave the network with its best weights."""
@@ -109,7 +116,7 @@ class Trainer:
         ]:
             if rows and answers:
                 targets = self.network.as_targets(rows.y, len(rows))
-                for array in (rows.copy(self.network.inputs), *targets, answers.weights):
+                for array in chain(rows.pieces(self.network.inputs), targets, [answers.weights]):
                     digest.update(b"" if array is None else array.data)
         return digest.hexdigest()
 
@@ -184,7 +191,7 @@ class Trainer:
                 history.best_epoch = history.epochs + epoch + 1
 
     def _diverged(self, epochs_ahead: int, sign: str) -> DivergenceError:
-        largest, rate = np.abs(self.rows.matrix).max(), self.settings.optimizer.learning_rate
+        largest, rate = self.rows.largest, self.settings.optimizer.learning_rate
         cause = f"the learning rate ({rate:g}) is likely too high: lower it, or clip the gradients"
         if largest > 100:
             cause = f"inputs as large as {largest:.3g} likely need scaling; or else {cause}"

@@ -18,7 +18,7 @@ def test_shipped_configs_over_five_seeds(name):
     for seed in range(5):
         config = load_config(example_path(name), [f"seed={seed}"])
         rows = load_partition(config)
-        accuracies.append(fit(config, rows.train).model.score(rows.test)["accuracy"])
+        accuracies.append(fit(config, rows.train).model.evaluate(rows.test)["accuracy"])
     assert np.mean(accuracies) >= FLOORS[name]
 
 

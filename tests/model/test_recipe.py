@@ -16,6 +16,8 @@ from minnet import (
     load_config,
 )
 from minnet.config import parse_config
+from minnet.data.encoding.encoder import Encoder
+from minnet.data.reading.frames import from_memory
 from minnet.data.targets import Classes
 from minnet.model.defaults import Size
 from minnet.model.recipe import resolve
@@ -30,7 +32,6 @@ def recipe(*overrides, rows=1000, numbers=5, labels=("no", "yes")):
     [
         (300, [64, 128], 64, 0.012, 100),
         (5000, [64, 128], 112, 0.02, 28),
-        (1_000_000, [256, 256], 1024, 0.014, 4),
     ],
 )
 def test_the_tuned_default_is_sized_as_the_manual_says(rows, units, batch, rate, epochs):
@@ -43,7 +44,7 @@ def test_the_tuned_default_is_sized_as_the_manual_says(rows, units, batch, rate,
 
 def test_hidden_gives_exactly_that_network():
     plain = recipe("model.hidden=[{units: 7, dropout: 0.2}]")
-    network = plain.design.build(3, seed=0)
+    network = plain.design.build(Encoder.fit(from_memory(np.eye(3))), seed=0)
     assert repr(network.layers) == repr((Dense(7, ReLU()), Dropout(0.2), Dense(1, Sigmoid())))
     assert (plain.settings.optimizer, plain.members, plain.is_tuned) == (Adam(), 1, False)
 

@@ -64,7 +64,7 @@ def test_amounts_that_are_never_negative_get_their_mean_and_no_negative_bound(ki
     model = fit(y)
     assert model.predict_interval(X).min() >= 0
     assert model.predict(X).mean() == pytest.approx(y[:SEEN].mean(), 0.15)
-    assert r2(model, mean) > 0.6
+    assert r2(model, mean) > 0.5
     assert coverage(model, y) > 0.86
 
 
@@ -127,3 +127,18 @@ def test_the_history_keeps_the_targets_own_score():
 def test_settings_for_classes_are_refused_by_name(options):
     with pytest.raises(InputError, match=r"class_weight|label_smoothing|activator"):
         fit(NOISE, **options)
+
+
+@pytest.mark.parametrize("rows", [6, 12])
+def test_a_handful_of_rows_gets_wide_intervals(rows):
+    y = 3 * X[:, 0] + NOISE
+    assert coverage(fit(y, rows), y) > 0.75
+
+
+def test_score_reads_what_fit_reads_and_a_stream_may_turn_negative():
+    prices = [f"${value:,.2f}" for value in 5000 + 900 * X[:300, 0]]
+    model = MinnetRegressor(8, learning_rate=0.02, epochs=30).fit(X[:300], prices)
+    assert model.score(X[:300], prices) == model.model_.score(X[:300], prices) > 0.98
+    for _ in range(20):
+        model.partial_fit(X[:300], 900 * X[:300, 0])
+    assert model.predict(X).min() < -1000

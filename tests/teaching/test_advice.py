@@ -13,7 +13,7 @@ def advice(name, *overrides):
     config = minnet.load_config(example_path(name), [*overrides, "training.engine=numpy"])
     rows = load_partition(config)
     result = fit(config, rows.train, rows.validation)
-    return advise(result, rows.train, rows.test and result.model.score(rows.test))
+    return advise(result, rows.train, rows.test and result.model.evaluate(rows.test))
 
 
 @pytest.mark.parametrize("name", sorted({*example_names()} - {"fashion_mnist"}))  # It needs files.

@@ -1,10 +1,10 @@
 """Blocks: each turns some of a table into a run of a network's inputs.
 
-To add one, write a dataclass with `fit`, `width`, `write` and `to_onnx`, and name it in BLOCKS.
-Its fields are what the model file holds.
+To add one, write a dataclass with `fit`, `width`, `write` and `to_onnx`, and name it in
+`model/file.py`. Its fields are what the model file holds.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -12,13 +12,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from minnet.data.encoding.patterns import spellings
+from minnet.data.encoding.patterns import spellings, usual_forms
 from minnet.data.spelling import Lookup
 from minnet.data.table import Categories, Column
 
 Array = np.ndarray
 Graph = Callable[..., str]  # adds an ONNX operator on some values, and gives its output's name
 MOST_AXES = 200  # columns; past this, components would cost more than they give
+MOST_PATTERNS = 1000  # ONNX knows this many values in any spelling, and others in the usual ones.
 FEWEST_SLOTS = 32  # A category's commonest values get an input each, however rare they are.
 
 
@@ -81,17 +82,9 @@ class Bins(NumberBlock):
     def fit(cls, sample: Array, bins: int) -> Self:
         """`sample` has a row for each scaled number."""
         ramps = []
-        for number, column in enumerate(sample):
-            values, counts = np.unique(column[~np.isnan(column)].round(9), return_counts=True)
-            if len(values) < 3:
-                continue
-            # By plain quantiles, a column that is mostly 0 would spend every bin on that one value.
-            mass = np.sqrt(counts).cumsum()
-            edges = np.unique(values[mass.searchsorted(np.linspace(0, mass[-1], bins + 1))])
-            pieces = len(edges) - 1
-            if pieces > 1:
-                height = 0.5 / pieces**0.5
-                ramps += [(number, low, 1 / (high - low), height) for low, high in pairwise(edges)]
+        for number, edges in _edges(sample, bins):
+            height = 0.5 / (len(edges) - 1) ** 0.5
+            ramps += [(number, low, 1 / (high - low), height) for low, high in pairwise(edges)]
         numbers, lows, slopes, heights = np.array(ramps).reshape(-1, 4).T.copy()
         return cls(numbers.astype(np.int64), lows, slopes, heights)
 
@@ -106,6 +99,42 @@ class Bins(NumberBlock):
     def to_onnx(self, op: Graph, x: str, missing: str) -> str:
         ramps = op("Mul", op("Sub", op("Gather", x, self.numbers, axis=1), self.low), self.slope)
         return op("Mul", op("Clip", ramps, 0.0, 1.0), self.height)
+
+
+@dataclass(frozen=True)
+class Knots(NumberBlock):
+    """An input at each of a number's quantiles. A value is a blend of the two that it lies between.
+
+    It writes one column for each number, with its place among the inputs, as `PairRows` has it.
+    """
+
+    numbers: Array
+    starts: Array  # each number's first input, and then the width
+    knots: Array
+
+    @classmethod
+    def fit(cls, sample: Array, bins: int) -> Self:
+        found = dict(_edges(sample, bins))
+        starts = np.cumsum([0, *map(len, found.values())])
+        return cls(np.array(list(found), np.int64), starts, np.concatenate([[], *found.values()]))
+
+    @property
+    def width(self) -> int:
+        return len(self.knots)
+
+    def write(self, x: Array, missing: Array, out: Array) -> None:
+        for column, (start, stop) in enumerate(pairwise(self.starts)):
+            places = np.arange(start, stop, dtype=float)
+            out[:, column] = np.interp(x[:, self.numbers[column]], self.knots[start:stop], places)
+
+    def to_onnx(self, op: Graph, x: str, missing: str) -> str:
+        """A place is the number's first input, and then a ramp from each knot to the next."""
+        owner = np.repeat(np.arange(len(self.numbers)), np.diff(self.starts))
+        lows = np.flatnonzero(owner[:-1] == owner[1:])
+        ramps = op("Sub", op("Gather", x, self.numbers[owner[lows]], axis=1), self.knots[lows])
+        ramps = op("Clip", op("Div", ramps, np.diff(self.knots)[lows]), 0.0, 1.0)
+        sums = op("MatMul", ramps, np.eye(len(self.numbers))[owner[lows]])
+        return op("Add", sums, self.starts[:-1].astype(float))
 
 
 @dataclass(frozen=True)
@@ -196,9 +225,13 @@ class OneHot(TextBlock):
         return max(self.blank, self.other, *self.slots) + 1
 
     def write(self, text: Categories, out: Array) -> None:
-        slots = np.array([*self.slots, self.blank, self.other])[self.find(text)]
+        slots = self.slots_of(text)
         rows = np.flatnonzero(slots >= 0)
         out[rows, slots[rows]] = 1
+
+    def slots_of(self, text: Categories) -> Array:
+        """Each row's input, or -1."""
+        return self._slots[self.find(text)]
 
     def find(self, text: Categories) -> Array:
         """Each row's place in `values`; -2 for a blank, and -1 for any other value."""
@@ -209,21 +242,45 @@ class OneHot(TextBlock):
         return np.array(places, np.int32)[codes]
 
     def to_onnx(self, op: Graph, text: str, column: Column) -> str:
+        return op(
+            "Equal",
+            op("Unsqueeze", self.slot_in_onnx(op, text, column), [1]),
+            np.arange(self.width),
+        )
+
+    def slot_in_onnx(self, op: Graph, text: str, column: Column) -> str:
         slot: Any = np.array([self.other])
-        for pattern, place in spellings(self.values, column):
+        values = self.values[:MOST_PATTERNS]
+        if rest := self.values[MOST_PATTERNS:]:
+            known = {
+                form: self.slots[place]
+                for place, value in enumerate(rest, len(values))
+                for form in usual_forms(value)
+            }
+            known |= dict(zip(self.values, self.slots, strict=True))
+            table = {"keys_strings": list(known), "values_int64s": list(known.values())}
+            slot = op("LabelEncoder", text, domain="ai.onnx.ml", default_int64=self.other, **table)
+        for pattern, place in spellings(values, column):
             found = self.blank if place is None else self.slots[place]
             slot = op("Where", op("RegexFullMatch", text, pattern=pattern), [found], slot)
-        return op("Equal", op("Unsqueeze", slot, [1]), np.arange(self.width))
+        return slot
+
+    @cached_property
+    def _slots(self) -> Array:
+        return np.array([*self.slots, self.blank, self.other], np.int32)
 
     @cached_property
     def _lookup(self) -> Lookup:
         return Lookup(self.values)
 
 
-BLOCKS: dict[str, type[Block]] = {
-    "scaled": Scaled,
-    "bins": Bins,
-    "gaps": Gaps,
-    "components": Components,
-    "one_hot": OneHot,
-}
+def _edges(sample: Array, bins: int) -> Iterator[tuple[int, Array]]:
+    """The quantiles of each number that has values enough for two bins."""
+    for number, column in enumerate(sample):
+        values, counts = np.unique(column[~np.isnan(column)].round(9), return_counts=True)
+        if len(values) > 2:
+            # By plain quantiles, a column that is mostly 0 would spend every bin on that one value.
+            mass = np.sqrt(counts).cumsum()
+            edges = np.unique(values[mass.searchsorted(np.linspace(0, mass[-1], bins + 1))])
+            if len(edges) > 2:
+                yield number, edges

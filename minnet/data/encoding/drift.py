@@ -90,7 +90,7 @@ def _blanks(table: Table, values: Array) -> dict[str, Array]:
     """Which rows are blank, for each column in which some are."""
     names = _names(table)
     blanks = {names[k]: np.isnan(values[:, k]) for k in np.flatnonzero(np.isnan(values.min(0)))}
-    for name in table.names("category"):
+    for name in table.names("category") + table.names("text"):
         blanks[name] = table.texts[name].codes < 0
     for name in blanks.keys() & table.texts.keys():
         blanks[name] &= table.texts[name].codes < 0  # A word among numbers is no blank.

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, pairwise
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -56,10 +56,7 @@ class Encoder:
             *_fit_categories(table),
             *([Components.fit(sample)] if components else []),
         ]
-        used = tuple(block for block in blocks if block.width)
-        if not used:
-            raise InputError("no column is left to learn from: all are IDs, free text or constant")
-        encoder = cls(table.columns, scaler, used, Drift.fit(table), mean=np.empty(0))
+        encoder = cls(table.columns, scaler, with_width(blocks), Drift.fit(table), mean=np.empty(0))
         limits.check(encoder.width, limits.ENCODED_WIDTH, "encoded columns")
         if scaling != "robust":
             return encoder
@@ -77,18 +74,22 @@ class Encoder:
     def width(self) -> int:
         return self.places[-1].stop
 
-    def encode(self, table: Table, dtype: np.dtype | str = "float32") -> Array:
+    @property
+    def row_size(self) -> int:
+        """About how many numbers an encoded row takes."""
+        return self.width
+
+    def encode(self, table: Table, dtype: np.dtype | str = "float32") -> Any:
         rows = len(table)
         limits.check(rows * self.width, limits.ENCODED_CELLS, "encoded cells")
         out = np.zeros((rows, self.width), dtype)
-        numbers = all_numbers(table)
         number_blocks, number_width = self._number_blocks
         size = CHUNK_CELLS // (number_width + 1) + 1
 
         def fill(start: int) -> None:
-            x = self.scaler.scale(numbers[start : start + size])
-            missing = np.isnan(x)
-            x[missing] = 0
+            x, missing = self.scaled_numbers(
+                table if rows <= size else table.take(slice(start, start + size))
+            )
             for block, place in number_blocks:
                 block.write(x, missing, out[start : start + size, place])
 
@@ -99,6 +100,13 @@ class Encoder:
         if len(self.mean):
             out -= self.mean
         return out
+
+    def scaled_numbers(self, table: Table) -> tuple[Array, Array]:
+        """With 0 for those that are missing; and which those are."""
+        x = self.scaler.scale(all_numbers(table))
+        missing = np.isnan(x)
+        x[missing] = 0
+        return x, missing
 
     def warn_of_changes(self, table: Table) -> None:
         """Name the columns in which new rows are unlike the training rows."""
@@ -120,6 +128,13 @@ class Encoder:
         return found, sum(block.width for block, _ in found)
 
 
+def with_width(blocks: list[Block]) -> tuple[Block, ...]:
+    used = tuple(block for block in blocks if block.width)
+    if not used:
+        raise InputError("no column is left to learn from: all are IDs, constant or too varied")
+    return used
+
+
 def _fit_categories(table: Table) -> list[OneHot]:
     """If memory is short, the columns with the most values give up their rarest."""
     wanted = {name: OneHot.wanted_width(text) for name, text in table.texts.items()}
@@ -128,5 +143,7 @@ def _fit_categories(table: Table) -> list[OneHot]:
         most -= 1
     for name, width in wanted.items():
         if width > most + 1:
-            warn(f"only the commonest {most:,} of {width:,} values in {name!r} are told apart")
+            warn(
+                f"only {most:,} of {width:,} values in {name!r} are told apart; see model.embedding"
+            )
     return [OneHot.fit(name, text, most) for name, text in table.texts.items()]

@@ -27,6 +27,10 @@ def spellings(values: Sequence[str], column: Column) -> Iterator[tuple[str, int 
     yield _padded([*map(literal, sorted(BLANKS)), *map(_marker, column.missing)]), None
 
 
+def usual_forms(value: str) -> set[str]:
+    return {value.lower(), value.upper(), value.title(), loosely(value)}
+
+
 def literal(text: str) -> str:
     return re.sub(r"[!-/:-@\[-`{-~]|[\x00-\x1f]", lambda match: f"\\x{ord(match[0]):02X}", text)
 

@@ -56,15 +56,14 @@ class ColumnReader:
     def table(self, columns: tuple[Column, ...], readings: Sequence[Reading]) -> Table:
         def matrix(kind: Kind) -> np.ndarray:
             parts = [reading.values for reading in readings if reading.column.kind == kind]
-            values = np.empty((len(self.chunk.lines), len(parts)))
-            for place, part in enumerate(parts):
-                values[:, place] = part
-            return values
+            return _side_by_side(parts, len(self.chunk.lines))
 
         texts = {column.name: text for column, _, text in readings if text is not None}
         return Table(columns, matrix("number"), matrix("date"), texts)
 
     def read(self, column: Column, cells: Cells, place: int) -> Reading:
+        if column.kind == "text":
+            return Reading(column, text=as_text(cells))
         if column.kind == "category":
             return Reading(column, text=in_order(as_text(cells)))
         if isinstance(cells, np.ndarray) and (cells.dtype.kind == "M") == (column.kind == "date"):
@@ -199,6 +198,7 @@ class ColumnReader:
         if usual == ",":
             self.raw.note("numbers have decimal commas")
         has_thousands = any(mark != decimal for mark, decimal in settled.items())
+        has_thousands |= any("." in level and "," in level for level in levels[: marks.SAMPLE])
         return replace(column, decimal=usual, thousands=has_thousands), values
 
     @cached_property
@@ -217,6 +217,10 @@ class ColumnReader:
             return proven
         is_unusual = expected != mark and not column.thousands
         is_contradicted = proven and (is_unusual or marks.CUSTOMS.get(separator) == proven)
+        # Where prices are in euros, 345.000 is as likely to be thousands.
+        is_contradicted = is_contradicted or (
+            expected == mark == "." and "€" in example and not column.decimal
+        )
         doubt = f"{example} may have a decimal mark or a thousands mark"
         if is_contradicted or not expected:
             raise InputError(f"{doubt}; set data.decimal to '.' or ','")
@@ -272,6 +276,20 @@ class ColumnReader:
         if len(either) and known is None:
             raise refuse(either[0], "may have the day or the month first")
         return known
+
+
+def _side_by_side(columns: list[Any], rows: int) -> np.ndarray:
+    """With no copy if they lie so already, as a pandas frame's floats do."""
+    base = columns[0].base if columns else None
+    for whole in (base, base.T) if isinstance(base, np.ndarray) and base.dtype == float else ():
+        if whole.shape == (rows, len(columns)):
+            places = [[(a.ctypes.data, a.strides) for a in each] for each in (columns, whole.T)]
+            if places[0] == places[1]:
+                return whole
+    values = np.empty((rows, len(columns)), order="F")
+    for place, column in enumerate(columns):
+        values[:, place] = column
+    return values
 
 
 def _is_known(notation: str, seen: tuple[str, ...]) -> bool:

@@ -129,7 +129,7 @@ def _wanted(
     others: list[str | None],
 ) -> Wanted:
     kinds = {column.name: column.kind for column in columns} or options.kinds
-    texts = [*texts, *(name for name, kind in kinds.items() if kind == "category")]
+    texts = [*texts, *(name for name, kind in kinds.items() if kind in ("category", "text"))]
     names = frozenset(fold(str(name)) for name in (*texts, *others, *kinds) if name)
     as_typed = frozenset(fold(str(name)) for name in texts if name)
     units = frozenset(column.unit for column in columns if column.unit)

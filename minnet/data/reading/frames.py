@@ -18,12 +18,15 @@ from minnet.errors import InputError
 # The names that pandas, Arrow and polars give to these types.
 CATEGORICAL_TYPE = re.compile("category|dictionary|Categorical|Enum")
 ZONED_TYPE = re.compile(r"(datetime64|timestamp)\[\w+, |Datetime.*time_zone='")
+NARROW = 200  # columns
 # Some messages here use scikit-learn's words, which its estimator checks look for.
 COMPLEX = "Complex data not supported; use the real and imaginary parts as two columns"
 
 
 def from_memory(X: Any, columns: tuple[Column, ...] | None = None, **options: Any) -> Table:
     """With a model's `columns`, a frame is matched to them by name and an array by position."""
+    if columns[0].width if columns else _stays_sparse(X):
+        return _sparse_table(X, columns)
     raw = None if type(X) is np.ndarray else named_table(X, columns)
     if raw is None:
         array = _as_array(X)
@@ -46,6 +49,30 @@ def from_memory(X: Any, columns: tuple[Column, ...] | None = None, **options: An
     if not raw.has_header:
         raw.names = _names_by_position(len(raw.names), columns)
     return reader.match(columns)
+
+
+def _stays_sparse(X: Any) -> bool:
+    """A matrix that is narrow, or mostly full, does better as ordinary numbers."""
+    if not hasattr(X, "tocsr") or X.ndim != 2:
+        return False
+    return X.shape[1] > NARROW and X.nnz < 0.25 * X.shape[0] * X.shape[1]
+
+
+def _sparse_table(X: Any, columns: tuple[Column, ...] | None) -> Table:
+    from scipy.sparse import csr_array
+
+    matrix = csr_array(X if hasattr(X, "tocsr") else _as_array(X))
+    _check_shape(*matrix.shape)
+    if columns and matrix.shape[1] != columns[0].width:
+        raise InputError(
+            f"X has {matrix.shape[1]} features, but the model expects {columns[0].width}"
+        )
+    if matrix.dtype.kind not in "fiub" or not np.isfinite(matrix.data).all():
+        raise InputError("a sparse X must hold real numbers, with no NaN or infinity")
+    if not matrix.has_canonical_format:
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
+    return Table.of_sparse(matrix)
 
 
 def _all_numbers(columns: tuple[Column, ...]) -> bool:

@@ -64,7 +64,7 @@ def _why(reading: Reading, name: str, rows: np.ndarray | slice, has_company: boo
     codes = text.codes[rows]
     count = np.count_nonzero(codes >= 0)
     is_enough = count >= (2 if ID_NAME.search(name) else ENOUGH_ROWS)
-    return "an ID or free text" if is_enough and len(text.levels) >= DISTINCT * count else ""
+    return "an ID or a name" if is_enough and len(text.levels) >= DISTINCT * count else ""
 
 
 def _values(reading: Reading) -> np.ndarray:

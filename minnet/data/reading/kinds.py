@@ -13,6 +13,7 @@ from minnet.data.reading.conversion import ColumnReader, Reading
 from minnet.data.reading.dates import is_date, parse_serial
 from minnet.data.spelling import TRUTHS, fold, loosely
 from minnet.data.table import Categories, Column, Kind, Table
+from minnet.data.words import is_text
 from minnet.errors import warn
 
 DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|datum)($|[\W_]))|[a-z]Date$")
@@ -53,6 +54,13 @@ def infer_column(reader: ColumnReader, place: int, forced: Kind | None) -> Readi
     cells = without(reader.chunk.cells(place), options.missing)
     declared = forced or ("category" if place in raw.categorical else None)
     kind = declared or guess_kind(name, cells, options.date_format)
+    is_guessed = kind == "category" and not declared and isinstance(cells, Categories)
+    if (
+        is_guessed
+        and is_text(as_text(cells))
+        and not identifiers.ID_NAME.search(identifiers.words_of(name))
+    ):
+        kind = "text"
     if kind == "category":
         cells, merged = merge_case(_merge_truths(as_text(cells)))
         if merged:
@@ -116,6 +124,8 @@ def _why_useless(reading: Reading) -> str:
     if text is not None:
         values = np.where(text.codes < 0, np.nan, text.codes)
     assert values is not None
+    if len(np.unique(values[:100])) > 2:  # This spares most columns a full pass.
+        return ""
     if np.isnan(values).all():
         return "empty"
     return "constant" if (values == values[0]).all() else ""

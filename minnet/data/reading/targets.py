@@ -12,7 +12,7 @@ from minnet.data.reading.conversion import ColumnReader
 from minnet.data.reading.frames import named_table
 from minnet.data.reading.labels import labels_from_text, read_labels
 from minnet.data.reading.raw import Chunk, RawTable
-from minnet.data.reading.task import NO, YES, guess_task
+from minnet.data.reading.task import NO, YES, guess_task, without_unit
 from minnet.data.spelling import fold, loosely
 from minnet.data.table import Categories, Column, ReadOptions
 from minnet.data.targets import Amounts, Flags, Target, Task
@@ -32,7 +32,8 @@ def read_target(
     names = [raw.names[place] for place in places]
     columns = [without(reader.chunk.cells(place), reader.options.missing) for place in places]
     task = known.task if known else wish
-    task = task or guess_task(names, columns, [place in raw.categorical for place in places])
+    bare = list(map(without_unit, columns))
+    task = task or guess_task(names, bare, [place in raw.categorical for place in places])
     if task == "classification":
         if len(places) > 1:
             raise InputError(f"classification takes one target, not {len(places)}; see data.task")
@@ -47,7 +48,7 @@ def read_target(
     sources = known.sources if isinstance(known, Amounts) else [Column("", "number")] * len(names)
     amounts = [
         _read_amount(reader, replace(source, name=name), cells, place)
-        for source, name, cells, place in zip(sources, names, columns, places, strict=True)
+        for source, name, cells, place in zip(sources, names, bare, places, strict=True)
     ]
     y = np.column_stack([values for _, values in amounts]).astype(float)
     return Amounts(tuple(column for column, _ in amounts)), y, ~np.isnan(y).any(1)
@@ -59,7 +60,8 @@ def target_from_memory(y: Any, wish: Wish) -> tuple[Target, Array]:
     task = getattr(wish, "task", wish)
     if y is None or task == "classification":
         return read_labels(y)
-    raw = _as_table(y.toarray() if hasattr(y, "toarray") else y)
+    y = y.toarray() if hasattr(y, "toarray") else y
+    raw = _as_table(y)
     (chunk,) = raw.chunks
     places = range(len(raw.names))
     if task is None:
@@ -113,7 +115,9 @@ def _read_amount(
     if words := [word for word in column.words if word not in BOUNDS]:
         found = f"the target {column.name!r} holds words such as {words[0]!r}"
         if np.isnan(values).mean() > 0.5:
-            raise InputError(f"{found}, not amounts; set data.task to classification")
+            raise InputError(
+                f"{found}, not amounts; write numbers with one unit, or predict classes"
+            )
         warn(f"{found}, whose rows are skipped; replace them if they stand for numbers")
     return column, values
 

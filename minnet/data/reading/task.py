@@ -7,7 +7,7 @@ import numpy as np
 
 from minnet import limits
 from minnet.data import numerals
-from minnet.data.reading.cells import GAPS, Cells, as_text, counts
+from minnet.data.reading.cells import GAPS, Cells, as_text, counts, recode
 from minnet.data.reading.identifiers import words_of
 from minnet.data.reading.kinds import guess_kind
 from minnet.data.spelling import loosely
@@ -26,6 +26,7 @@ AMOUNT_NAME = re.compile(
     r"|value|count|num|n|number of|qty|quantity|total|duration|minute|hour|day|week|month|age"
     r"|weight|height|length|distance|claim|visit|unit|percent|pct)s?\b"
 )
+WITH_UNIT = re.compile(r"(?:([A-Z]{3}) )?([^\w\s]{0,2}\d[\d.,]*) ?([^\W\d_][^\d\s]{0,7})?")
 FEW_VALUES = 5  # Grades from 1 to 5 are classes.
 FEW_WHOLE_VALUES = 11  # So are marks from 0 to 10, and digits.
 
@@ -54,7 +55,26 @@ def guess_task(names: Sequence[str], columns: Sequence[Cells], declared: Sequenc
 def is_flag(cells: Cells) -> bool:
     if isinstance(cells, np.ndarray):
         return cells.dtype.kind != "M" and bool(np.isin(cells[~np.isnan(cells)], (0, 1)).all())
-    return all(loosely(level) in YES | NO | GAPS for level in cells.levels)
+    if len(cells.levels) > 50:
+        return False
+    # A stray word among them is named when the column is read.
+    strays = [loosely(level) not in YES | NO | GAPS for level in cells.levels]
+    has_words = not all(map(numerals.is_number, cells.levels[strays]))
+    return bool(counts(cells)[strays].sum() <= has_words * 0.05 * len(cells.codes))
+
+
+def without_unit(cells: Cells) -> Cells:
+    """`424 min` and `USD 900` as bare numbers, if every cell has the same unit."""
+    if isinstance(cells, np.ndarray) or not len(cells.levels):
+        return cells
+    present = (level for level in cells.levels if level.lower() not in GAPS)
+    if not (first := WITH_UNIT.fullmatch(next(present, ""))) or not (first[1] or first[3]):
+        return cells
+    matches = [WITH_UNIT.fullmatch(level) for level in cells.levels]
+    for level, match in zip(cells.levels, matches, strict=True):
+        if level.lower() not in GAPS and (not match or match.group(1, 3) != first.group(1, 3)):
+            return cells
+    return recode(cells.codes, [match and match[2] for match in matches])
 
 
 def _holds_amounts(name: str, cells: Cells) -> bool:
@@ -68,19 +88,23 @@ def _holds_amounts(name: str, cells: Cells) -> bool:
     rows = counts(text)[~np.isnan(values)]
     values, places = np.unique(values[~np.isnan(values)], return_inverse=True)
     rows = np.bincount(places, rows)
-    if len(values) <= 2:
-        return False
+    is_named, largest = AMOUNT_NAME.search(name), np.abs(values).max(initial=0)
+    if len(values) <= 2:  # A constant is refused, in the words that suit it.
+        return len(values) == 1 and bool(is_named or any(numerals.notations(levels)))
     is_mostly_distinct = len(values) > max(0.7 * rows.sum(), 4)
     if is_mostly_distinct or any(numerals.notations(levels)):
         return True
-    if len(values) <= FEW_VALUES or (CLASS_NAME.search(name) and len(values) < 0.3 * rows.sum()):
+    if CLASS_NAME.search(name) and len(values) < 0.3 * rows.sum():
         return False
-    if AMOUNT_NAME.search(name) or (values % 1).any():
+    if len(values) <= FEW_VALUES:
+        return bool(largest >= 50 and (is_named or (values % 1).any()))
+    if is_named or (values % 1).any():
         return True
     step = np.gcd.reduce(values.clip(-1e18, 1e18).astype(np.int64))
     if step >= 50 and values.max() > 1000:  # rounded
         return True
-    return len(values) > FEW_WHOLE_VALUES and not _are_codes(values / step, rows)
+    is_score = re.search("score|points|marks", name)
+    return len(values) > FEW_WHOLE_VALUES and bool(is_score or not _are_codes(values / step, rows))
 
 
 def _either_way(text: str) -> float:

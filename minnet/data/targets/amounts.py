@@ -16,7 +16,9 @@ from minnet.errors import InputError, warn
 
 LEVEL = 0.9  # the share of rows that an interval holds, unless another is asked for
 SHARES = np.linspace(0, 1, 1001)
-WILD = 10  # Values are wild beyond a gap that is this many times the others' range.
+# Values are wild beyond a gap of so many times the others' range. More than two that agree are
+# likelier a rare kind of row than slips, unless they are absurdly far out.
+WILD, ABSURD = 10, 1000
 WIDEST = 7.0  # the logarithm of the most that a spread is widened or narrowed
 STRATA, STRATUM_ROWS = 10, 20
 
@@ -73,8 +75,14 @@ class Amounts(Target):
                 warn(
                     f"the target {name!r} has wild values, such as {values[wild[0]]:.6g} "
                     f"({len(wild):,} of {len(y):,} rows); training counts them as the nearest "
-                    "ordinary one"
+                    "ordinary one, and scores count them as they are"
                 )
+
+    def match(self, other: "Amounts", y: Array, source: str) -> tuple[Array, Array]:
+        for name, values in zip(self.names, y.T, strict=True):
+            if len(wild := np.flatnonzero(tamed(values) != values)):
+                warn(f"in {source}, a wild {name!r} such as {values[wild[0]]:.6g} sways the scores")
+        return y, np.ones(len(y), bool)
 
     def strata(self, y: Array) -> Array:
         """Ranges of the first amount, with about as many rows in each."""
@@ -95,7 +103,7 @@ class Amounts(Target):
         centre = ordinary.mean(0)
         reach = np.abs(ordinary - centre).max(0)  # In these units, no square overflows or vanishes.
         scale = reach * ((ordinary - centre) / np.where(reach > 0, reach, 1)).std(0)
-        floor = np.where(y.min(0) >= 0, 0, -np.inf)
+        floor = np.where(ordinary.min(0) >= 0, 0, -np.inf)
         return replace(self, centre=centre, scale=np.where(scale > 0, scale, 1), floor=floor)
 
     def caption(self, value: Any) -> str:
@@ -217,15 +225,19 @@ class GivenAmounts(Amounts):
 
 def tamed(values: Array) -> Array:
     """With the few that are wild, as a slip of the finger makes them, moved in to the others."""
+    if len(values) < STRATUM_ROWS:
+        return values
     distinct = np.unique(values)
-    moved = values.clip(-_highest_ordinary(-distinct[::-1]), _highest_ordinary(distinct))
-    are_few = np.count_nonzero(moved != values) <= len(values) // 100 + 1
-    return moved if are_few and len(values) >= STRATUM_ROWS else values
+    for gap, most in ((WILD, 2), (ABSURD, len(values) // 100)):
+        low, high = -_highest_ordinary(-distinct[::-1], gap), _highest_ordinary(distinct, gap)
+        if np.count_nonzero((values < low) | (values > high)) <= most:
+            return values.clip(low, high)
+    return values
 
 
-def _highest_ordinary(distinct: Array) -> float:
+def _highest_ordinary(distinct: Array, gap: float) -> float:
     few = len(distinct) // 100 + 2
     top = distinct[-few - 1 :]
     ranges = top[:-1] - distinct[min(few, len(distinct) // 4)]
-    before_gap = top[:-1][(np.diff(top) > WILD * ranges) & (ranges > 0)]
+    before_gap = top[:-1][(np.diff(top) > gap * ranges) & (ranges > 0)]
     return float(before_gap.min(initial=np.inf))

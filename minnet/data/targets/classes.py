@@ -51,7 +51,7 @@ class Classes(Target):
             raise InputError(
                 f"the target has {len(classes):,} different values in {len(y):,} rows, such as "
                 f"{classes[0]!r}: this is not a set of classes; choose another column, or if "
-                "these are amounts, set data.task to regression"
+                "these are amounts, set data.task to regression and drop any setting for classes"
             )
         limits.check(len(classes), limits.CLASSES, "classes")
         if lone := [label for label, count in zip(classes, rows, strict=True) if count == 1]:

@@ -41,7 +41,7 @@ def run_fold(
             fit = train_model(
                 recipe, prepared, Conditions(cores=1, is_alone=False, stop=stop or Event())
             )
-            found = fit.model.score(held)
+            found = fit.model.evaluate(held)
         scores = {name: found.get(name) for name in held.target.metrics}
         if not np.isfinite([score or 0 for score in scores.values()]).all():
             raise DivergenceError("training diverged: the predictions overflowed")

@@ -158,7 +158,7 @@ def _test_winner(folder: Path, winner: Trial, seed: int) -> Results | None:
     if rows.test is None:
         return None
     try:
-        return fit(config, rows.train, rows.validation).model.score(rows.test)
+        return fit(config, rows.train, rows.validation).model.evaluate(rows.test)
     except DivergenceError as error:
         warn(f"the best trial has no test score: on all the training rows, {error}")
         return None

@@ -84,4 +84,4 @@ def _finish(axes: Any, x: Array, y: Array) -> None:
     )
     hidden = np.count_nonzero((x < left) | (x > right) | (y < bottom) | (y > top))
     title = f"{hidden:,} off the chart" if hidden else None
-    axes.legend(loc="upper left", fontsize=10, title=title, markerscale=1.5)
+    axes.legend(loc="best", fontsize=10, title=title, markerscale=1.5)

@@ -31,7 +31,7 @@ class Film:
         return is_plane and data.target.task == "classification"
 
     def record(self, snapshot: Snapshot) -> None:
-        network, history, _ = snapshot
+        network, history, *_ = snapshot
         if history.epochs >= 1.2 * next(reversed(self.frames), 0):
             self.frames[history.epochs] = network.flat.copy()
 
@@ -48,8 +48,9 @@ class Film:
         low, high, cells = low - margin, high + margin, (np.arange(SIDE) + 0.5) / SIDE
         grid = low + (high - low) * np.stack(np.meshgrid(cells, cells[::-1]), -1).reshape(-1, 2)
         table = replace(data.table, numbers=grid, dates=np.empty((len(grid), 0)))
-        x = member.inputs(model.encoder.encode(table, network.dtype))
+        x = member.inputs(model.inputs(table, network.dtype))
         coarse = x.reshape(SIDE, SIDE, -1)[::UNIT_STRIDE, ::UNIT_STRIDE].reshape(-1, x.shape[1])
+        coarse = member.spelled_out(coarse)
         first = next(i for i, layer in enumerate(network.layers) if isinstance(layer, Dense))
 
         def frame(epoch: int, weights: Array) -> dict[str, Any]:

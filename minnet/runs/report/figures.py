@@ -24,8 +24,10 @@ def plot_loss(histories: History | Sequence[History], title: str = "") -> Figure
         colours = [COLOURS[n % len(COLOURS)]] * 2 if several else COLOURS
         style = {"lw": 1.4 if several else 2, "marker": marker}
         (line,) = axes.plot(epochs, history.loss, color=colours[0], **style)
-        if n < len(COLOURS):
+        if len(histories) <= len(COLOURS):
             key[f"network {n + 1}" if several else "training"] = line
+        else:
+            key["on training rows"] = Line2D([], [], color="grey")
         if losses := history.validation_loss:
             (line,) = axes.plot(epochs, losses, "--" if several else "-", color=colours[1], **style)
             if not several:

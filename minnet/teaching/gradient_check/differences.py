@@ -47,10 +47,12 @@ def measure(
 ) -> dict[tuple[int, int], Measured]:
     """For each (layer, 0 for W or 1 for b). A large array is sampled."""
 
+    inputs = network.as_inputs(x)
+
     def loss_at(values: Array, place: int, nudge: float) -> float:
         start = values.flat[place]
         values.flat[place] = start + nudge
-        z = forward(network.layers, network.parameters, x, noise)[0][-1]
+        z = forward(network.layers, network.parameters, inputs, noise)[0][-1]
         values.flat[place] = start
         return float(network.loss.per_row(network.output, z, y).mean())
 
@@ -61,6 +63,9 @@ def measure(
     for i, p in np.ndindex(len(network.layers), 2):
         if (values := network.parameters[i][p]).size:
             places = rng.choice(values.size, min(values.size, MOST_PLACES), replace=False)
+            if network.takes_pairs and (i, p) == (0, 0):  # Most of its rows have no gradient.
+                picked = np.flatnonzero(np.repeat(x.any(0), values.shape[1]))
+                places = np.union1d(places[:20], rng.permutation(picked)[: MOST_PLACES - 20])
             far_down, down, up, far_up = (
                 np.array([loss_at(values, place, step * NUDGE) for place in places]) - middle
                 for step in (-2, -1, 1, 2)

@@ -11,7 +11,7 @@ from minnet.errors import InputError
 from minnet.nn.activators import Activator, Sigmoid, Softmax, Tanh
 from minnet.nn.arrays import Array
 from minnet.nn.backprop import Parameters
-from minnet.nn.layers import Dense, Dropout, Layer
+from minnet.nn.layers import Dense, Dropout, Embedding, Layer
 from minnet.nn.losses import Loss
 from minnet.nn.network import Network
 from minnet.nn.parameters import unflatten
@@ -107,6 +107,8 @@ def _network_around(part: Any) -> Network:
     # Equal widths let transposed weights run, and so be named.
     if isinstance(part, Activator):
         return Network(4, [Dense(4, part, "normal"), Dense(3, Softmax())])
+    if isinstance(part, Embedding):
+        return Network(4, [part, Dense(3, Softmax())])
     if isinstance(part, Layer):
         width = getattr(part, "units", 4)
         return Network(4, [Dense(width, Tanh()), part, Dense(3, Softmax())])

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from minnet.nn.activators import Activator, Identity, Softmax
-from minnet.nn.layers import Dense, Dropout, Scale
+from minnet.nn.layers import Dense, Dropout, Embedding, Scale
 from minnet.nn.losses import CrossEntropy
 from minnet.teaching.subjects import size
 from minnet.teaching.worked_step import formulas
@@ -25,6 +25,11 @@ def forward(w: Writer, i: int) -> Items:
     if isinstance(layer, Dense):
         shapes = f"{size(x.shape)} · {size(W.shape)} + {size(b.shape)} → {size(z.shape)}"
         yield Line(z.symbol, f"{x.symbol}·W{n} + b{n}", shape=shapes)
+        if isinstance(layer, Embedding):
+            yield (
+                f"Only {np.count_nonzero(x.values):,} of {len(x.values):,} inputs are not zero. "
+                "This layer adds up just their rows of W, and only those rows will move."
+            )
     elif isinstance(layer, Dropout):
         yield f"D is 0 for a dropped unit, and 1/(1 − {layer.rate:g}) for a kept one."
     for j in w.shown[n]:
@@ -170,6 +175,9 @@ def update(w: Writer, i: int) -> Items:
         step, seen = trace.steps[i, part]
         for place in _places(w, i, part):
             value, g, rate = old[part][place], gradients[part][place], term("η", step.rate)
+            if isinstance(layer := w.layers[i], Embedding) and not part:
+                pace = layer.paces(len(seen))[place[0]] * bool(trace.x[0, place[0]])
+                rate += f"·{term('pace', pace)}" if pace != 1 else ""
             pulled = f"{term('clip', trace.clipping)}·{g}" if trace.clipping < 1 else g
             pulled += f" + {term('λ', step.l2)}·{value}" if step.l2 else ""
             pulled += f" + {term('lasso', step.l1)}·sign({value})" if step.l1 else ""

@@ -6,6 +6,7 @@ import numpy as np
 
 from minnet.errors import InputError
 from minnet.nn.arrays import Array
+from minnet.nn.layers import Embedding
 from minnet.nn.network import Network
 from minnet.nn.optimizers import SGD, Optimizer, Step
 from minnet.nn.parameters import unflatten
@@ -25,7 +26,7 @@ class Trace:
     ) -> None:
         self.network, self.x, self.y, self.optimizer = network, x, y, optimizer
         self.loss, found = network.gradients(x, y, NOISE)
-        self.zs, self.xs, self.deltas = found.zs, found.xs, found.deltas
+        self.zs, self.xs, self.deltas = found.zs, [x, *found.xs[1:]], found.deltas
         self.gradients = unflatten(found.flat, network.layout)
         length = float(np.linalg.norm(found.flat))
         self.clipping = clip / length if clip and length > clip else 1.0
@@ -39,6 +40,8 @@ class Trace:
                 w, g = network.parameters[i][part], self.gradients[i][part] * self.clipping
                 empty = np.zeros_like(w)
                 new, _ = optimizer.update(w, g, (empty,) * optimizer.slots, step)
+                if isinstance(layer, Embedding) and not part:
+                    new = _as_embedding_does(layer, x[0], w, new)
                 self.after.parameters[i][part][...] = new
                 # Plain SGD's memory is the gradient with the penalties' slopes added.
                 self.steps[i, part] = step, SGD().update(w, g, (empty,), step)[1][0]
@@ -54,3 +57,8 @@ class Trace:
     def through_activator(self, i: int, da: Array) -> Array:
         """dL/dz of layer i, given its dL/da."""
         return self.network.layers[i].activator.backward(self.zs[i], self.xs[i + 1], da)
+
+
+def _as_embedding_does(layer: Embedding, x: Array, W: Array, new: Array) -> Array:
+    """Only the rows that x picked move, and the rare ones at their own pace."""
+    return W + (layer.paces(len(x)) * (x != 0))[:, None] * (new - W)

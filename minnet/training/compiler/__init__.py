@@ -3,6 +3,7 @@
 records     lets compiled code hold parts (layers, activators...) and call their methods
 functions   prepares each Python function for the compiler, and fingerprints it
 stand_ins   swaps in `chores` for arrays, `numbers` for single numbers, and the `barrier`
+pairs       does the same for rows of (input, weight) pairs
 products    multiplies matrices, in `vectors`
 memory      is the workspace that takes the place of allocations
 machine     supplies what needs the processor's own instructions
@@ -14,7 +15,7 @@ import functools
 import hashlib
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,7 @@ import numba
 
 from minnet.cores import result_of
 from minnet.errors import warn
+from minnet.nn.layers import Layer
 from minnet.training import loop
 from minnet.training.compiler import cache, functions, memory, pipeline, records
 from minnet.training.compiler.machine import (
@@ -40,10 +42,13 @@ _entries: dict[Any, Any] = {}
 _lock = threading.Lock()
 
 
-def compiled(job: loop.Job, stretch: loop.Stretch) -> Kernel | None:
-    """`loop.run` for this job, as machine code; None if some part of it cannot compile."""
+def compiled(job: loop.Job, stretch: loop.Stretch, kin: Sequence[Layer] = ()) -> Kernel | None:
+    """`loop.run` for this job, as machine code; None if some part of it cannot compile.
+
+    The code serves the kinds of layer and activator in `kin` too, and so can be shared.
+    """
     dtype = job.flat.dtype
-    freezer = records.Freezer(dtype)
+    freezer = records.Freezer(dtype, kin)
     (job_form, frozen), (stretch_form, _) = freezer.freeze(job), freezer.freeze(stretch)
     key = (job_form, stretch_form, _fingerprint_of_loop())
     if key not in _entries:

@@ -5,6 +5,7 @@ import operator
 from typing import Any
 
 import numpy as np
+from numba import types
 from numba.extending import register_jitable
 
 from minnet.nn import arrays
@@ -16,6 +17,7 @@ from minnet.training.compiler.machine import (
     free_spills,
     workspace_word,
 )
+from minnet.training.compiler.pairs import take_pairs
 from minnet.training.compiler.pipeline import INLINE_OPTIONS, INNER_OPTIONS
 from minnet.training.compiler.products import multiply
 from minnet.training.compiler.rewrites import FUSIONS, OPERATORS, is_matrix
@@ -27,8 +29,10 @@ from minnet.training.compiler.vectors import copy_row, fill_row
 def _update(optimizer: Any, w: Any, g: Any, memory: Any, step: Any, span: Any) -> Any:
     """Most weights have no penalty, and get a loop that does not keep asking."""
     slots = "".join(f"memory[{k}][i], " for k in range(len(memory)))
+    spans = "span" if isinstance(span, types.Array) else "(span,)"  # as `narrow` gives them
     sweep = (
-        "for i in range(np.uintp(span[0]), np.uintp(span[1])): "
+        f"for run in {spans}:\n"
+        "            for i in range(np.uintp(run[0]), np.uintp(run[1])): "
         f"w[i], ({slots}) = optimizer.update(w[i], g[i], ({slots}), step)"
     )
     return define(
@@ -107,7 +111,11 @@ for _operation in (operator.add, operator.sub, operator.mul, operator.truediv):
     OPERATORS[_operation] = _on_matrices(_operation)
 
 
-@replaces(arrays.take_rows)
+@chooses(arrays.take_rows)
+def _take(matrix: Any, rows: Any, columns: Any) -> Any:
+    return _take_rows if isinstance(matrix, types.Array) else take_pairs
+
+
 def _take_rows(matrix: Array, rows: Array, columns: int) -> Array:
     out = np.empty((len(rows), columns), matrix.dtype)
     source, target = np.int64(matrix.ctypes.data), np.int64(out.ctypes.data)

@@ -2,6 +2,7 @@
 
 import inspect
 import itertools
+from collections.abc import Sequence
 from functools import cache
 from types import FunctionType
 from typing import Any, NamedTuple
@@ -50,8 +51,8 @@ class Vector(NamedTuple):
 class Freezer:
     """Splits a value into its form, and plain data in the layout that the form describes."""
 
-    def __init__(self, dtype: np.dtype) -> None:
-        self.dtype = dtype
+    def __init__(self, dtype: np.dtype, kin: Sequence[Layer] = ()) -> None:
+        self.dtype, self.kin = dtype, kin
         self._survey: Any = cache(_survey)
 
     def freeze(self, value: Any) -> tuple[Any, Any]:
@@ -86,13 +87,14 @@ class Freezer:
         return self._record(type(part).__name__, settings, *methods)
 
     def _layers(self, layers: tuple[Layer, ...]) -> tuple[Vector, np.ndarray]:
-        kind, kinds = _unite([self.freeze(layer) for layer in layers])
-        activator, activators = _unite([self.freeze(layer.activator) for layer in layers])
+        every = [*layers, *self.kin]
+        kind, kinds = _unite([self.freeze(layer) for layer in every])
+        activator, activators = _unite([self.freeze(layer.activator) for layer in every])
         own = [i for i, (field, _) in enumerate(kind.fields) if field != "activator"]
         fields = (*(kind.fields[i] for i in own), ("activator", activator))
         rows = [(*(k[i] for i in own), a) for k, a in zip(kinds, activators, strict=True)]
         form = kind._replace(fields=fields)
-        return Vector(form), np.array(rows, _struct(form))
+        return Vector(form), np.array(rows[: len(layers)], _struct(form))
 
 
 def _counts(part: Part, name: str) -> bool:

@@ -72,7 +72,7 @@ def test_categories_are_one_hot_and_a_new_value_sets_nothing():
 
 @pytest.mark.slow
 def test_a_column_of_many_values_stays_narrow():
-    with pytest.warns(MinnetWarning, match="commonest 1,000 of 5,000"):
+    with pytest.warns(MinnetWarning, match="only 1,000 of 5,000"):
         assert encode({"shop": [f"s{i % 5000}" for i in range(50_000)]}).shape[1] <= 1001
 
 

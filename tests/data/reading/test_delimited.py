@@ -239,8 +239,8 @@ def test_cells_are_read_as(column, cells, expected):
     [
         ("x", [0.7] * 3, "constant"),
         ("x", [""] * 3, "empty"),
-        ("x", [f"Person {i}" for i in range(30)], "an ID or free text"),
-        ("x", [f"{i}-{chr(65 + i % 26)}" for i in range(30)], "an ID or free text"),
+        ("x", [f"Person {i}" for i in range(30)], "an ID or a name"),
+        ("x", [f"{i}-{chr(65 + i % 26)}" for i in range(30)], "an ID or a name"),
         ("x", range(1, 31), "a row number"),
         ("CustomerId", [52, 17, 90], "an ID"),
         ("", [52, 17, 90], "an ID"),

@@ -35,6 +35,10 @@ def read(here, targets, separator=",", **options):
         ("y", RNG.integers(1, 11, ROWS) / 2, "regression"),
         ("y", RNG.exponential(900, ROWS).round() * (RNG.random(ROWS) < 0.05), "regression"),
         ("y", RNG.choice(["$199", "$249", "$1,399"], ROWS), "regression"),
+        ("claim", RNG.choice([0, 500, 1000, 2500], ROWS), "regression"),
+        ("score", RNG.integers(0, 41, ROWS), "regression"),
+        ("y", [f"USD {n}000" for n in RNG.integers(100, 300, ROWS)], "regression"),
+        ("y", [f"{n} min" for n in RNG.poisson(60, ROWS)], "regression"),
         ("NumClaims", RNG.poisson(1.8, ROWS), "regression"),
     ],
 )
@@ -57,9 +61,14 @@ def test_amounts_are_read_as_any_number_is(here, separator, cells):
     assert data.y[:4, 0].tolist() == [1200.5, 980, -15.25, 2000]
 
 
-def test_a_later_file_has_the_decimal_mark_of_training(here):
-    trained = read(here, {"paid": ["1.200,50", "7,5", "3"]}, "\t", wish="regression")
-    later = read(here, {"paid": ["1.200", "2.500"]}, "\t", wish=trained.target)
+def test_an_accountants_dash_is_zero(here):
+    assert read(here, {"paid": ["$ -", "$5.50", "$7.00"]}).y[:, 0].tolist() == [0, 5.5, 7]
+
+
+@pytest.mark.parametrize("separator", ",\t")
+def test_a_later_file_has_the_decimal_mark_of_training(here, separator):
+    trained = read(here, {"paid": ["1.200,50", "7,5", "3"]}, separator, wish="regression")
+    later = read(here, {"paid": ["1.200", "2.500"]}, separator, wish=trained.target)
     assert later.y[:, 0].tolist() == [1200, 2500]
 
 
@@ -89,6 +98,8 @@ def test_flags_in_any_spelling_keep_their_own_words(here):
         ({"a": ["yes", "no"], "b": [2.5, 7]}, None, "mix: 'a' is yes/no, but 'b' holds"),
         ({"a": ["yes", "no"], "b": ["red", "blue"]}, None, "'b' is neither"),
         ({"a": [0, 1], "b": [1, 2]}, "multilabel", "'b', line 3: '2' is neither yes nor no"),
+        ({"a": [0, 1] * 20, "b": ["no"] * 39 + ["maybe"]}, None, "line 41: 'maybe'"),
+        ({"a": ["345.000 €", "290.000 €"]}, "regression", "data.decimal"),
         ({"a": [0, 1], "b": [1, 0]}, "classification", "one target, not 2"),
         ({"a": ["red", "blue"] * 5}, "regression", "not amounts"),
     ],

@@ -45,6 +45,8 @@ def test_intervals_reach_the_quantiles_of_the_misses(level):
 def test_only_a_few_values_beyond_a_wide_gap_are_wild():
     ordinary = np.arange(1.0, 301)
     assert tamed(np.append(ordinary, [1e7, -1e7]))[-2:].tolist() == [300, 1]
+    assert tamed(np.append(ordinary, [20_000, 21_000, 22_000]))[-1] == 22_000
+    assert tamed(np.append(ordinary, [999_999_999] * 3))[-1] == 300
     for seed in range(30):
         rng = np.random.default_rng(seed)
         for values in (
