@@ -46,7 +46,9 @@ def describe_run(metrics: dict[str, Any]) -> str:
         stop += f" Kept the weights of epoch {metrics['best_epoch']:,}."
     elif metrics["networks"] > 1:
         counts = Counter(metrics["member_epochs"]).most_common()
-        lengths = ", ".join(f"{count} for {epochs:,} epochs" for epochs, count in counts)
+        lengths = ", ".join(
+            f"{count} for {epochs:,} epoch{'s' * (epochs > 1)}" for epochs, count in counts
+        )
         stop = f"Each ran to the end of its schedule: {lengths}."
     rows = "test rows" if metrics["test"] else "training rows"
     lines = [

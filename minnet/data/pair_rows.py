@@ -26,7 +26,11 @@ class PairRows(NamedTuple):
         from scipy.sparse import csr_array
 
         rows = csr_array(matrix)
-        lists = rows.indptr.astype(np.int64), rows.indices.astype(np.int32), rows.data.astype(dtype)
+        lists = (
+            rows.indptr.astype(np.int64),
+            np.asarray(rows.indices, np.int32),
+            np.asarray(rows.data, dtype),
+        )
         return cls(np.empty((rows.shape[0], 0), dtype), 0, 0, *lists)
 
     @property

@@ -112,7 +112,7 @@ class Model:
         return float(accuracy_score(true, self.predict_proba(x) > 0.5, sample_weight=sample_weight))
 
     def evaluate(self, data: Dataset) -> dict[str, Any]:
-        return self.target.score(self.predictions(data.table), data.y)
+        return self.target.score_pieces(self.in_pieces(data.table), data.y)
 
     def in_pieces(self, table: Table) -> Iterator[Array]:
         """The predictions of some rows at a time, so that many classes take little memory."""

@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from minnet import limits
 from minnet.data.encoding.blocks import Array, Block
 from minnet.data.table import Categories, Table
 from minnet.data.words import WORD
@@ -39,7 +40,9 @@ class Words(ListBlock):
     def fit(cls, column: str, text: Categories) -> tuple[Self, Any]:
         """The block, and its `matrix` of these rows, since counting is slow."""
         texts, places = _distinct(text)
-        has_pieces = sum(map(len, texts)) <= PIECES_CHARACTERS
+        characters = int(np.array(list(map(len, texts)))[places].sum())
+        limits.check(characters, limits.TEXT_CHARACTERS, f"characters in column {column!r}")
+        has_pieces = characters <= PIECES_CHARACTERS
         counts = _count(texts, has_pieces)
         buckets, rows = np.unique(counts.indices, return_counts=True)
         commonest = np.argsort(-rows, kind="stable")[:MOST_WORDS]
@@ -64,8 +67,9 @@ class Words(ListBlock):
         x = _columns(counts, self.buckets)
         x.data = (1 + np.log(x.data)) * self.idf[x.indices]
         first_piece = self.buckets.searchsorted(BUCKETS)
-        parts = [x[:, :first_piece], x[:, first_piece:]] if self.has_pieces else [x]
-        return hstack([normalize(p, copy=False) if p.shape[1] else p for p in parts], "csr")
+        if not 0 < first_piece < self.width:
+            return normalize(x, copy=False) if self.width else x
+        return hstack([normalize(x[:, :first_piece]), normalize(x[:, first_piece:])], "csr")
 
 
 @dataclass(frozen=True)
@@ -79,7 +83,7 @@ class SparseColumns(ListBlock):
     def fit(cls, matrix: Any) -> Self:
         """Numbers up to 1, such as TF-IDF's, keep their proportions. Rows get a length near 1."""
         used = np.unique(matrix.indices[matrix.data != 0])
-        x = _columns(matrix, used)
+        x = _columns(matrix, used).astype(float, copy=False)
         largest = np.zeros(len(used))
         np.maximum.at(largest, x.indices, np.abs(x.data))
         factors = 1 / np.maximum(largest, min(largest.max(initial=0), 1))
@@ -100,6 +104,8 @@ def _columns(matrix: Any, columns: Array) -> Any:
     """matrix[:, columns] for sorted columns, in a time that does not grow with the width."""
     from scipy.sparse import csr_array
 
+    if matrix.nnz > matrix.shape[1] / 30:
+        return csr_array(matrix)[:, columns]
     places = columns.searchsorted(matrix.indices).astype(np.int32)
     is_kept = np.append(columns, -1)[places] == matrix.indices
     starts = np.append(0, is_kept.cumsum())[matrix.indptr]

@@ -112,7 +112,7 @@ class PairEncoder(Encoder):
         from scipy.sparse import hstack
 
         listed = PairRows.of(hstack(lists, "csr") if lists[1:] else lists[0], dtype)
-        listed.inputs[:] += self.width - sum(each.shape[1] for each in lists)
+        listed.inputs[:] += self.width - sum(each.shape[1] for each in lists)  # They are our own.
         return listed._replace(fixed=fixed, plain=plain, blended=blended)
 
 

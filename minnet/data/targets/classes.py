@@ -1,5 +1,6 @@
 """One class out of several. `y` holds places in `labels`, or -1 for a label that is not there."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -145,19 +146,28 @@ class Classes(Target):
         return {"prediction": best, **dict(zip(names, predictions.T, strict=True))}
 
     def score(self, predictions: Array, y: Array) -> dict[str, Any]:
+        return self.score_pieces([predictions], y)
+
+    def score_pieces(self, pieces: Iterable[Array], y: Array) -> dict[str, Any]:
+        """Three numbers of each row are kept, however many classes there are."""
+        kept, done = [], 0
+        for p in pieces:
+            kept.append((p.argmax(1), log_losses(p, y[done : done + len(p)]), p[:, -1].copy()))
+            done += len(p)
+        guesses, losses, last = map(np.concatenate, zip(*kept, strict=True))
         names = [str(label) for label in self.labels] + ([NEW_CLASS] if y.min() < 0 else [])
         count = len(names)
-        cells = np.bincount(y % count * count + predictions.argmax(1), minlength=count**2)
+        cells = np.bincount(y % count * count + guesses, minlength=count**2)
         confusion = cells.reshape(count, count)  # true classes down, predicted ones across
         right, actual, predicted = confusion.diagonal(), confusion.sum(1), confusion.sum(0)
         scores: dict[str, Any] = {
             "rows": len(y),
             "accuracy": float(right.sum() / len(y)),
             "balanced_accuracy": float(np.mean(right[actual > 0] / actual[actual > 0])),
-            "log_loss": float(log_losses(predictions, y).mean()),
+            "log_loss": float(losses.mean()),
         }
         if self.width == 2:
-            scores["roc_auc"] = roc_auc(predictions[:, 1], y)
+            scores["roc_auc"] = roc_auc(last, y)
         scores["classes"] = {
             name: {
                 "precision": float(right[k] / predicted[k]) if predicted[k] else None,
@@ -202,8 +212,8 @@ class GivenOutputs(Classes):
     def output_layer(self, units: int | None, activator: str | None) -> tuple[int, str]:
         return self.outputs, "sigmoid"
 
-    def score(self, predictions: Array, y: Array) -> dict[str, Any]:
-        return super().score(predictions, self.strata(y))
+    def score_pieces(self, pieces: Iterable[Array], y: Array) -> dict[str, Any]:
+        return super().score_pieces(pieces, self.strata(y))
 
 
 def _normalise(p: Array) -> Array:

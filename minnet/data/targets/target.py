@@ -1,6 +1,6 @@
 """The target: the encoder's mirror image, from a network's outputs back to the user's terms."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, ClassVar, Literal, Protocol, Self
 
 import numpy as np
@@ -101,6 +101,10 @@ class Target(Protocol):
 
     def score(self, predictions: Array, y: Array) -> dict[str, Any]:
         """Every figure, as plain data. One that is undefined, such as 0 of 0, is None."""
+
+    def score_pieces(self, pieces: Iterable[Array], y: Array) -> dict[str, Any]:
+        """The same from the predictions of some rows at a time."""
+        return self.score(np.concatenate(list(pieces)), y)
 
     def can_score(self, metric: str, y: Array) -> bool:
         """Whether one of `metrics` is defined on these rows, whatever is predicted."""

@@ -7,6 +7,8 @@ from minnet.data.targets import Target
 from minnet.model.model import Model
 from minnet.nn.arrays import Array
 
+MOST_CELLS = 10_000_000
+
 
 class Scored(NamedTuple):
     target: Target
@@ -17,6 +19,8 @@ class Scored(NamedTuple):
 
     @classmethod
     def of(cls, model: Model, data: Dataset, title: str) -> "Scored":
-        predictions = model.predictions(data.table)
-        scores = model.target.score(predictions, data.y)
-        return cls(model.target, predictions, data.y, scores, title)
+        """The scores are of every row. With very many classes, figures show a sample."""
+        step = len(data) * model.target.width // MOST_CELLS + 1
+        y, predictions = data.y[::step], model.predictions(data.table.take(slice(None, None, step)))
+        scores = model.evaluate(data) if step > 1 else model.target.score(predictions, y)
+        return cls(model.target, predictions, y, scores, title)
