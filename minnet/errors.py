@@ -3,7 +3,8 @@
 import difflib
 import re
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class InputError(ValueError):
@@ -18,7 +19,24 @@ class MinnetWarning(UserWarning):
     """The job goes on, but the user should know."""
 
 
+_listeners: list[list[str]] = []
+
+
+@contextmanager
+def noting_warnings() -> Iterator[list[str]]:
+    """A list that gets each different warning from now on, in whatever thread it is raised."""
+    noted: list[str] = []
+    _listeners.append(noted)
+    try:
+        yield noted
+    finally:
+        _listeners[:] = [each for each in _listeners if each is not noted]
+
+
 def warn(message: str) -> None:
+    for noted in _listeners:
+        if message not in noted:
+            noted.append(message)
     warnings.warn(message, MinnetWarning, stacklevel=3)
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_NEEDS_QUOTES = re.compile('[",\r\n]')
 _FORMULA = re.compile(r"\s*[=+\-@].|[\t\r]", re.DOTALL)
 # A sign before a number or plain words, as in -5% and -ve, names no cell and calls nothing.
 _WORD = r"[^\W\d]+"
@@ -29,3 +30,9 @@ def to_csv(rows: Iterable[Iterable[Any]]) -> str:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(map(cell, row) for row in rows)
     return text.getvalue()
+
+
+def csv_cell(value: Any) -> str:
+    """One cell, as `to_csv` would write it among others."""
+    text = str(cell(value))
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text

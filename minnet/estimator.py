@@ -16,9 +16,11 @@ from minnet.config.idle import warn_of_idle
 from minnet.config.schema import CELL_KEYS, home_of
 from minnet.cores import count_cores
 from minnet.data.dataset import Dataset
+from minnet.data.encoding.relevance import without_idle_text
 from minnet.data.reading.frames import from_memory
 from minnet.data.reading.labels import read_labels
 from minnet.data.reading.targets import Wish, target_from_memory
+from minnet.data.spelling import fold
 from minnet.data.table import Column
 from minnet.data.targets import Amounts, Flags, Target, Task
 from minnet.data.targets.amounts import LEVEL
@@ -38,7 +40,7 @@ from minnet.nn.schedules import Constant
 from minnet.training.history import History
 from minnet.training.state import TrainingState
 
-FILE_ONLY_KEYS = ("source", "target", "task", "test", "group", "time", "weight", "x")
+FILE_ONLY_KEYS = ("source", "target", "task", "test", "refit", "group", "time", "weight", "x")
 
 
 class MinnetEstimator(BaseEstimator):
@@ -83,6 +85,7 @@ class MinnetEstimator(BaseEstimator):
         config, validation = self._config(), None
         data = _dataset(config, X, y, sample_weight, self._task(y))
         data.target.check(data.y)
+        data = without_idle_text(data, list(map(fold, config.data.kinds)))
         if X_val is not None or y_val is not None:
             validation = _dataset(config, X_val, y_val, None, data.target, data.table.columns)
             validation = validation.matched(data.target, "y_val", only_usable=True)
@@ -98,6 +101,10 @@ class MinnetEstimator(BaseEstimator):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy, or for amounts R². `y` may be written in any way that `fit` takes."""
         return self._model().score(X, y, sample_weight)
+
+    def contributions(self, X: Any, of: Any = None) -> dict[str, Array]:
+        """Each column's signed share in each row's distance from `model_.typical`."""
+        return self._model().contributions(X, of)
 
     def activations(self, X: Any, member: int = 0) -> list[Array]:
         """Every layer's activations in one of `networks_`."""

@@ -45,7 +45,7 @@ def run_minnet(task, path, sample):
     else:
         encoder = Encoder.fit(read_dataset(sample, "label").table)
         start = time.perf_counter()
-        rows = sum(len(encoder.encode(table)) for table in read_chunks(path, encoder.columns))
+        rows = sum(len(encoder.encode(table)) for table, _ in read_chunks(path, encoder.columns))
         shape = rows, encoder.width
     return time.perf_counter() - start, peak_megabytes(), shape
 

@@ -63,3 +63,17 @@ def houses(here):
     frame["garage"] = np.where(town == "Ely", "yes", "no")
     frame.to_csv("houses.csv", index=False)
     return frame.assign(price=price)
+
+
+@pytest.fixture
+def customers(here):
+    """A churn export. Only a short tenure and a monthly contract make a customer leave."""
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"customer id": [f"{n:06}" for n in rng.permutation(900)]})
+    frame["tenure"], frame["spend"] = rng.integers(1, 60, 900), rng.gamma(4, 20, 900).round(2)
+    frame["contract"] = rng.choice(["monthly", "yearly"], 900)
+    logits = 2.5 * (frame["contract"] == "monthly") - frame["tenure"] / 12 - 1
+    frame["churn"] = np.where(rng.random(900) < 1 / (1 + np.exp(-logits)), "Left", "Stayed")
+    frame.to_csv("customers.csv", index=False)
+    frame.drop(columns="churn").to_csv("current.csv", index=False)
+    return frame

@@ -14,7 +14,9 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 @pytest.mark.slow
-def test_code_blocks_run_and_links_lead_somewhere(page, minnet_cli, orchard, houses, here):
+def test_code_blocks_run_and_links_lead_somewhere(
+    page, minnet_cli, orchard, houses, customers, here
+):
     shutil.copytree(ROOT / "configs", "configs")
     text, namespace, activators = (
         page.read_text("utf-8"),

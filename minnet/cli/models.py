@@ -1,6 +1,7 @@
 """Commands that start from a trained model: predict, evaluate and export."""
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -8,7 +9,7 @@ import click
 
 from minnet.cli import options
 from minnet.cli.summary import MOST_ROWS, describe_scores
-from minnet.cli.terminal import note, say, say_json, table
+from minnet.cli.terminal import note, progress_bar, say, say_json, table
 from minnet.errors import InputError, warn
 
 if TYPE_CHECKING:
@@ -18,10 +19,19 @@ if TYPE_CHECKING:
 PATH = click.Path(path_type=Path, readable=False)
 run_argument = click.argument("run", type=PATH)
 table_argument = click.argument("rows", metavar="TABLE", type=PATH)
+threshold_option = click.option(
+    "--threshold",
+    type=click.FloatRange(0, 1),
+    metavar="P",
+    help="Say yes above this probability: of the rarer of two classes, or of each flag.",
+)
 
 
 def _open(
-    run: Path, overrides: tuple[str, ...], target: tuple[str, ...] = ()
+    run: Path,
+    overrides: tuple[str, ...],
+    target: tuple[str, ...] = (),
+    threshold: float | None = None,
 ) -> tuple["Model", "DataSection"]:
     """The model, and how to read a file for it: as in training, unless overridden."""
     from minnet.config import load_config
@@ -30,6 +40,8 @@ def _open(
     from minnet.model.file import load
 
     model = load(run)
+    if threshold is not None:
+        model = replace(model, target=model.target.at_threshold(threshold))
     stored = {f"data.{key}": value for key, value in model.config["data"].items()}
     if wrong := [override for override in overrides if not override.lower().startswith("data.")]:
         raise InputError(f"--set {wrong[0]}: only data settings apply to a trained model")
@@ -61,10 +73,23 @@ def _guard(out: Path, *inputs: Path) -> None:
 @run_argument
 @table_argument
 @click.option("--out", type=PATH, metavar="FILE", help="Write the CSV here.")
+@click.option(
+    "--keep", multiple=True, metavar="COLUMN", help="Copy it to the front. It may repeat."
+)
+@click.option("--why", type=click.IntRange(0, 100), default=0, metavar="N", help="Add N reasons.")
+@click.option("--rank", is_flag=True, help="Put the highest predictions first.")
+@threshold_option
 @options.level_option
 @options.set_option
 def predict(
-    run: Path, rows: Path, out: Path | None, level: float | None, overrides: tuple[str, ...]
+    run: Path,
+    rows: Path,
+    out: Path | None,
+    keep: tuple[str, ...],
+    why: int,
+    rank: bool,
+    level: float | None,
+    **given: Any,
 ) -> None:
     """Write each row's prediction as CSV, with probabilities or an interval.
 
@@ -73,13 +98,15 @@ def predict(
     from contextlib import nullcontext
 
     from minnet.files import replacing
-    from minnet.runs.evaluate import predict_file
+    from minnet.runs.predict import Wishes, predict_file
 
-    model, settings = _open(run, overrides)
+    model, settings = _open(run, **given)
     if out:
         _guard(out, run, rows)
     with replacing(out) if out else nullcontext(sys.stdout.buffer) as file:
-        for text in predict_file(model, rows, settings, _level(model, level)):
+        for text in predict_file(
+            model, rows, settings, Wishes(_level(model, level), keep, why, rank)
+        ):
             file.write(text.encode())
         file.flush()
 
@@ -88,6 +115,7 @@ def predict(
 @run_argument
 @table_argument
 @options.target_option
+@threshold_option
 @click.option("--importance", is_flag=True, help="Also find which columns matter.")
 @click.option("--out", type=PATH, metavar="DIR", help="Where to make the folder of figures.")
 @options.set_option
@@ -96,15 +124,22 @@ def evaluate(
     run: Path, rows: Path, importance: bool, out: Path | None, as_json: bool, **given: Any
 ) -> None:
     """Score a model on labelled rows, and plot how it does."""
-    from minnet.data.targets.metrics import METRICS, loss_among, show
+    from minnet.data.targets.metrics import METRICS, cutoff_table, loss_among, show
+    from minnet.runs.account import as_sentence
     from minnet.runs.evaluate import evaluate_file
 
     model, settings = _open(run, **given)
     parent = out or (run if run.is_dir() else Path("runs"))
-    scores = evaluate_file(model, rows, settings, parent, importance)
+    with progress_bar("Scoring") as progress:
+        scores = evaluate_file(model, rows, settings, parent, importance, progress)
     if as_json:
         return say_json(scores)
-    say(f"Data: {'; '.join(scores['notes'])}\n\n{describe_scores(scores, 'rows')}\n")
+    say(f"Data: {'; '.join(scores['notes'])}\n")
+    say(describe_scores(scores, "row", scores["baseline"]) + "\n")
+    if cutoffs := cutoff_table(scores):
+        say(f"If {scores['positive']!r} is predicted above each threshold:\n{table(cutoffs)}\n")
+    for warning in scores["warnings"]:
+        say(as_sentence(warning))
     if importance:
         loss = loss_among(model.target.metrics)
         rises = [(name, show(loss, rise, 4, "+")) for name, rise in scores["importance"].items()]

@@ -1,6 +1,5 @@
 """Results in a few readable lines."""
 
-from collections import Counter
 from typing import TYPE_CHECKING, Any
 
 from minnet.cli.terminal import table
@@ -31,33 +30,28 @@ def quote(scores: dict[str, Any]) -> str:
     return ", ".join(f"{title} {value}" for title, value in headlines(scores).items())
 
 
-def describe_scores(scores: dict[str, Any], rows: str) -> str:
+def describe_scores(scores: dict[str, Any], rows: str, baseline: dict[str, Any] | None) -> str:
     from minnet.data.targets.metrics import breakdown
+    from minnet.runs.account import count
 
-    listed = table(breakdown(scores), most=MOST_ROWS)
-    return f"On {scores['rows']:,} {rows}: {quote(scores)}\n{listed}".rstrip()
+    lines = [f"On {count(scores['rows'], rows)}: {quote(scores)}"]
+    if baseline:
+        lines.append(f"Always guessing gives: {quote(baseline)}")
+    return "\n".join([*lines, table(breakdown(scores), most=MOST_ROWS)]).rstrip()
 
 
 def describe_run(metrics: dict[str, Any]) -> str:
-    networks = "1 network" if metrics["networks"] == 1 else f"{metrics['networks']} networks"
-    who = "Stopped" if metrics["networks"] == 1 else "The last stopped"
-    stop = f"{who} after {metrics['epochs']:,} epochs: {metrics['stopped']}."
-    if metrics["best_epoch"]:
-        stop += f" Kept the weights of epoch {metrics['best_epoch']:,}."
-    elif metrics["networks"] > 1:
-        counts = Counter(metrics["member_epochs"]).most_common()
-        lengths = ", ".join(
-            f"{count} for {epochs:,} epoch{'s' * (epochs > 1)}" for epochs, count in counts
-        )
-        stop = f"Each ran to the end of its schedule: {lengths}."
-    rows = "test rows" if metrics["test"] else "training rows"
+    from minnet.runs.account import as_sentence, describe_refit, describe_training
+
+    rows = "test row" if metrics["test"] else "training row"
     lines = [
-        f"Trained {networks} in {metrics['seconds']:.2f} s on the {metrics['engine']} engine.",
-        stop,
+        *describe_training(metrics),
         "",
-        describe_scores(metrics["test"] or metrics["train"], rows),
+        describe_scores(metrics["test"] or metrics["train"], rows, metrics.get("baseline")),
         "",
+        *map(as_sentence, metrics.get("doubts", ())),
         *metrics.get("advice", ()),
+        *describe_refit(metrics),
         f"Saved in {metrics['run']}",
     ]
     return "\n".join(lines)

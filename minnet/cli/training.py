@@ -8,6 +8,7 @@ import click
 from minnet.cli import options
 from minnet.cli.summary import describe_reading, describe_run, describe_task
 from minnet.cli.terminal import note, progress_bar, say, say_json, table
+from minnet.errors import noting_warnings
 
 
 @click.command()
@@ -15,10 +16,11 @@ from minnet.cli.terminal import note, progress_bar, say, say_json, table
 @options.target_option
 @options.task_option
 @options.set_option
+@click.option("--refit", is_flag=True, help="After scoring, train the saved model on every row.")
 @options.out_folder_option
 @options.resume_option
 @options.json_option
-def train(out: Path | None, resume: bool, as_json: bool, **source: Any) -> None:
+def train(out: Path | None, refit: bool, resume: bool, as_json: bool, **source: Any) -> None:
     """Train a model, and write a run folder.
 
     CONFIG is a YAML file, the name of a shipped example, or a table with --target.
@@ -26,11 +28,13 @@ def train(out: Path | None, resume: bool, as_json: bool, **source: Any) -> None:
     from minnet.model.loading import load_partition
     from minnet.runs.train import train_run
 
-    config, name = options.read_config(**source)
-    rows = load_partition(config)
+    source["overrides"] += ("data.refit=true",) if refit else ()
+    with noting_warnings() as warnings:
+        config, name = options.read_config(**source)
+        rows = load_partition(config)
     (note if as_json else say)(describe_reading(rows.train))
     with progress_bar("Training") as progress:
-        metrics = train_run(config, rows, name, out, resume, progress)
+        metrics = train_run(config, rows, name, out, resume, progress, warnings)
     say_json(metrics) if as_json else say(describe_run(metrics))
 
 

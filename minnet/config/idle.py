@@ -76,6 +76,8 @@ def _unused_data(config: Config) -> Iterator[tuple[str, str]]:
     if name not in GENERATED:
         for key in ("samples", "noise"):
             yield f"data.{key}", "it is for generated datasets such as moons"
+    if data.x is not None or not (data.test or isinstance(data.validation, str)):
+        yield "data.refit", "no rows are kept out of training"
     keys: tuple[str, ...] = ()
     reads_files = isinstance(data.test, str) or isinstance(data.validation, str)
     if data.x is not None:

@@ -77,6 +77,8 @@ class DataSection(Section):
     """The share of rows kept for the final score, or a file of them. Inline data has none."""
     validation: ShareOrFile | None = None
     """The share of the other rows watched during training, or a file of them."""
+    refit: bool = False
+    """After scoring, train the saved model on every row, the test rows too."""
     group: str | None = None
     """A column whose equal values stay on one side of every split."""
     time: str | None = None

@@ -5,6 +5,8 @@ from typing import Any, Literal
 
 import numpy as np
 
+from minnet.data.spelling import Lookup
+
 Kind = Literal["number", "category", "date", "text", "ignored"]
 
 
@@ -57,6 +59,16 @@ class Categories:
     def take(self, rows: np.ndarray | slice) -> "Categories":
         return Categories(self.codes[rows], self.levels)
 
+    def followed_by(self, other: "Categories") -> "Categories":
+        if other.levels is self.levels:
+            return Categories(np.concatenate([self.codes, other.codes]), self.levels)
+        known = Lookup(self.levels)
+        places = np.array([known.find(level) for level in other.levels], int)
+        is_new = places < 0
+        places[is_new] = len(self.levels) + np.arange(is_new.sum())
+        codes = np.concatenate([self.codes, np.append(places, -1)[other.codes]])
+        return Categories(codes, np.concatenate([self.levels, other.levels[is_new]]))
+
 
 @dataclass(frozen=True)
 class Table:
@@ -97,16 +109,6 @@ class Table:
         texts = {name: text.take(rows) for name, text in self.texts.items()}
         sparse = None if self.sparse is None else self.sparse[rows]
         return Table(self.columns, self.numbers[rows], self.dates[rows], texts, sparse)
-
-    def shuffled(self, name: str, order: np.ndarray) -> "Table":
-        """With the cells of one column in another order."""
-        numbers, dates, texts = self.numbers.copy(), self.dates.copy(), dict(self.texts)
-        for values, names in ((numbers, self.names("number")), (dates, self.names("date"))):
-            if name in names:
-                values[:, names.index(name)] = values[order, names.index(name)]
-        if name in texts:
-            texts[name] = texts[name].take(order)
-        return Table(self.columns, numbers, dates, texts)
 
     def by_column(self) -> dict[str, np.ndarray]:
         """Each column that is used, with a number or a code for every row."""

@@ -12,9 +12,8 @@ UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\uf
 MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
 EMOJI = "\u2600-\u27bf\U0001f300-\U0001faff"
 WORD = f"[{UNSPACED}{EMOJI}]|(?:[^\\W{UNSPACED}]|[{MARKS}])+"
-SPOKEN = re.compile(
-    f"[{UNSPACED}]{{2}}|(?<!\\S)\\W?[^\\W\\d_][^\\s\\d{UNSPACED}]*(?![^\\s{UNSPACED}])"
-)
+# What a reader would count as one: letters, with whatever stands beside them up to a gap.
+SPOKEN = re.compile(f"[{UNSPACED}]{{2}}|[{EMOJI}]|[^\\W\\d_{UNSPACED}][^\\s,;|፡{UNSPACED}{EMOJI}]*")
 FEWEST_WORDS = 2.5  # in an average value
 RARE_SHARE, RARE_ROWS = 0.1, 5
 SAMPLE = 300

@@ -52,24 +52,29 @@ class Size(NamedTuple):
     numbers: int
     target: Target
     values: int = 0  # of all categories together, that deserve an input
-    lists: str = ""  # the first column of text or sparse inputs, which only an Embedding can read
+    lists: str = ""  # what there is, if anything, that only an Embedding can read
+    balance: float = 1.0  # for two classes: the rarer one's rows, over half of all rows
 
     @classmethod
     def of(cls, data: Dataset) -> "Size":
         table, texts = data.table, data.table.names("text")
         numbers = table.numbers.shape[1] + 7 * table.dates.shape[1]
         values = sum(OneHot.wanted_width(table.texts[name]) for name in table.names("category"))
-        lists = "X" if table.sparse is not None else next(iter(texts), "")
-        return cls(len(data), numbers, data.target, values, lists)
+        lists = (
+            "a sparse matrix"
+            if table.sparse is not None
+            else next((f"the text column {name!r}" for name in texts), "")
+        )
+        sizes = np.bincount(data.strata)
+        balance = 2 * sizes.min() / len(data) if len(sizes) == 2 else 1.0
+        return cls(len(data), numbers, data.target, values, lists, float(balance))
 
 
 def wants_embedding(config: Config, size: Size) -> bool:
     """Whether rows are better listed as pairs than spelled out."""
     model = config.model
     if size.lists and model.embedding is False:
-        raise InputError(
-            f"column {size.lists!r} needs model.embedding; or set it to ignored in data.kinds"
-        )
+        raise InputError(f"{size.lists} needs model.embedding; remove that setting")
     if size.lists or model.embedding is not None:
         return bool(size.lists or model.embedding)
     if (
@@ -125,6 +130,8 @@ def _for_dense(size: Size) -> dict[str, Any]:
         # Intervals need more held-out rows than two splits of a small table give.
         more = {"model.members": 12, "model.pilots": 4} if rows < 1500 else {"model.members": 8}
     bins = 48 if rows >= LARGE else bins
+    # Smoothing gives every row a chance of each class, which must not swamp a rare one's own.
+    smoothing = float(f"{0.05 * size.balance:.1g}") if size.target.task == "classification" else 0.0
     return more | {
         "model.hidden": [{"units": 64 if numbers <= 200 or rows < LARGE else 128}, {"units": 128}],
         "model.bins": max(min(bins, 7 * bins // max(numbers, 1)), 4) if numbers <= 100 else 0,
@@ -132,7 +139,7 @@ def _for_dense(size: Size) -> dict[str, Any]:
         "model.input_scale": True,
         "model.input_l1": float(f"{l1:.2g}"),
         "training.learning_rate": round(float(np.clip(rows / 150_000, 0.012, 0.02)), 3),
-        "training.label_smoothing": 0.05 if size.target.task == "classification" else 0.0,
+        "training.label_smoothing": smoothing,
         "training.batch_size": 16 * int(np.clip(round(rows**0.5 / 10), 4, 64)),
         "training.epochs": epochs,
     }
@@ -148,14 +155,16 @@ def _for_pairs(size: Size) -> dict[str, Any]:
         "training.learning_rate": 0.01,
         "training.beta2": 0.999 if size.lists else 0.95,
         "training.batch_size": int(2 ** np.clip(round(np.log2(rows**0.5 / 2)), 5, 9)),
-        "training.epochs": np.clip(15_000 / rows, 4, 40),
+        "training.epochs": np.clip(
+            (40_000 if size.numbers or size.values else 15_000) / rows, 4, 60
+        ),
     }
 
 
 def _for_large(config: Config, size: Size) -> dict[str, Any]:
     """The epochs and members are only limits, unless they were given."""
     model, effort = config.model, config.model.effort
-    climbs = model.pilots != 0
+    climbs = model.pilots != 0 and config.data.validation != 0
     first_rung = min(max(round(250_000 / size.rows / (4 if size.lists else 1)), 1), 8)
     most_held = min(15_000, HELD_OUT_CELLS // size.target.width)
     return {
@@ -164,7 +173,7 @@ def _for_large(config: Config, size: Size) -> dict[str, Any]:
         "model.members": 6 * min(effort, 1) ** 0.3,
         "model.epoch_gain": 0.04 / effort if climbs and not config.training.epochs else 0.0,
         "model.member_gain": 0.008 / effort if climbs and not model.members else 0.0,
-        "training.epochs": first_rung * (9 if climbs else 3) * min(effort, effort**0.5),
+        "training.epochs": first_rung * (9 if climbs else 2) * min(effort, effort**0.5),
     }
 
 
@@ -176,7 +185,7 @@ def fill_in(config: Config, size: Size) -> Config:
         # An Embedding comes first, so it has no place for these.
         for key in ("model.input_scale", "model.components"):
             if attrgetter(key)(config):
-                fix = f", which column {size.lists!r} needs" if size.lists else ""
+                fix = f", which {size.lists} needs" if size.lists else ""
                 warn(f"{key} has no effect with model.embedding{fix}")
                 config = with_settings(config, {key: False})
     if config.data.x:

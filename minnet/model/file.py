@@ -1,6 +1,6 @@
 """The model file, which docs/model-format.md describes."""
 
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -44,7 +44,7 @@ _checker: Any = cache(TypeAdapter)
 
 def save(model: Model, path: str | Path) -> None:
     encoder = model.encoder
-    arrays = {"encoder.mean": encoder.mean}
+    arrays = {"encoder.mean": encoder.mean, "encoder.typical": encoder.typical}
     header = {
         "columns": [asdict(column) for column in encoder.columns],
         "scaler": _pack(encoder.scaler, "scaler", arrays),
@@ -83,6 +83,7 @@ def _rebuild(header: dict[str, Any], arrays: Arrays) -> Model:
         tuple(_unpack(block, f"block.{n}", arrays) for n, block in enumerate(header["blocks"])),
         _unpack(header["drift"], "drift", arrays),
         arrays["encoder.mean"],
+        arrays["encoder.typical"],
     )
     target, members = _unpack(header["target"], "target", arrays), []
     edges = {0, *(place.stop for place in encoder.places)}
@@ -98,6 +99,8 @@ def _rebuild(header: dict[str, Any], arrays: Arrays) -> Model:
         raise ValueError("its networks do not match its target")
     if not isinstance(model.config["data"], dict):
         raise ValueError("its settings are damaged")
+    if header["version"] == 1:  # It does not say which class was rarer, but its guess shows that.
+        return replace(model, target=replace(target, positive=int(predictions.argmin())))
     return model
 
 

@@ -48,6 +48,18 @@ def fit(
     return train_model(recipe, prepared, conditions or Conditions())
 
 
+def refit(first: Fit, data: Dataset, conditions: Conditions) -> Fit:
+    """The same recipe on more rows. Early stopping has had its say, and needs no rows now."""
+    recipe, best = first.recipe, [history.best_epoch for history in first.histories]
+    if not recipe.pilots and not isinstance(data.target, Amounts):  # Those need held-out rows.
+        epochs = round(np.mean([each or recipe.settings.epochs for each in best]))
+        recipe = recipe.with_training(epochs=epochs, patience=None)
+        recipe = replace(recipe, preparation=replace(recipe.preparation, validation=0.0))
+    elif not recipe.preparation.validation and first.histories[0].validation_loss:
+        recipe = replace(recipe, preparation=replace(recipe.preparation, validation=0.1))
+    return train_model(recipe, prepare(recipe, data), conditions)
+
+
 def prepare(recipe: Recipe, data: Dataset, validation: Dataset | None = None) -> Prepared:
     """Hold out the validation rows, and encode both sides by what the training rows show."""
     how, holdouts = recipe.preparation, []

@@ -8,11 +8,13 @@ import numpy as np
 
 from minnet.config.schema import Config, DataSection
 from minnet.data.dataset import Dataset
+from minnet.data.encoding.relevance import without_idle_text
 from minnet.data.leaks import warn_of_leaks
 from minnet.data.named import BUNDLED, GENERATED, load_named, named_source
 from minnet.data.reading.files import read_dataset
 from minnet.data.reading.frames import from_memory
 from minnet.data.reading.targets import target_from_memory
+from minnet.data.spelling import fold
 from minnet.data.splits import copies_of, split
 from minnet.data.table import Column, ReadOptions
 from minnet.data.targets import Amounts, Target, Task
@@ -27,6 +29,13 @@ class Partition(NamedTuple):
     train: Dataset
     validation: Dataset | None  # only from a file of its own: `fit` holds out any other
     test: Dataset | None
+
+    def every_row(self) -> Dataset:
+        """But for those of a class that training lacks."""
+        data = self.train
+        for more in filter(None, (self.validation, self.test)):
+            data = data.followed_by(more.take(np.flatnonzero(more.strata >= 0)))
+        return data
 
 
 def load_partition(config: Config) -> Partition:
@@ -87,11 +96,12 @@ def partition(config: Config, data: Dataset) -> Partition:
     if isinstance(settings.test, str):
         test = read_more(settings.test, settings, columns, data.target)
         test = test.matched(data.target, "data.test")
-        return Partition(_without_copies(data, test), validation, test)
-    kept, held = split(data, settings.test, np.random.default_rng([config.seed, 4]))
-    if len(held):
-        data, test = data.take(kept), data.take(held)
-    return Partition(data, validation, test)
+        data = _without_copies(data, test)
+    else:
+        kept, held = split(data, settings.test, np.random.default_rng([config.seed, 4]))
+        if len(held):
+            data, test = data.take(kept), data.take(held)
+    return Partition(without_idle_text(data, list(map(fold, settings.kinds))), validation, test)
 
 
 def read_more(
@@ -152,4 +162,4 @@ def _inline(settings: Any) -> Dataset:
     if isinstance(settings.validation, float) and settings.validation:
         raise InputError("inline target rows cannot be split: remove data.validation")
     outputs = y.shape[1]
-    return Dataset(table, GivenOutputs(np.arange(max(outputs, 2)), outputs=outputs), y, notes=notes)
+    return Dataset(table, GivenOutputs(np.arange(max(outputs, 2)), count=outputs), y, notes=notes)

@@ -35,6 +35,7 @@ def from_version_1(header: dict[str, Any], arrays: Arrays) -> tuple[dict[str, An
     arrays |= {"scaler.centre": old["centre"], "scaler.factor": old["factor"]}
     arrays |= {"drift.low": centre - reach, "drift.high": centre + reach}
     arrays["drift.typical"] = np.full(len(numbers), np.nan)
+    arrays |= {"target.odds": np.ones(1), "encoder.typical": np.empty(0)}
     had_blanks = [numbers[place] for place in old["flagged"] if place < len(numbers)]
     had_blanks += [block["column"] for block, _ in blocks if block.get("blank", -1) >= 0]
     return header | {
@@ -42,6 +43,8 @@ def from_version_1(header: dict[str, Any], arrays: Arrays) -> tuple[dict[str, An
             "kind": "classes",
             "labels": header["classes"],
             "temperature": header["temperature"],
+            "positive": 1,
+            "threshold": 0.5,
         },
         "scaler": {"kind": "scaler", "scaling": header["scaling"]},
         "blocks": [block for block, _ in blocks],

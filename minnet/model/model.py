@@ -14,7 +14,7 @@ from minnet.data.reading.targets import target_from_memory
 from minnet.data.table import Table
 from minnet.data.targets import Amounts, Classes, Target
 from minnet.data.targets.amounts import LEVEL
-from minnet.errors import InputError
+from minnet.errors import InputError, suggest
 from minnet.nn.activators import Softmax
 from minnet.nn.arrays import Array
 from minnet.nn.backprop import forward
@@ -82,6 +82,30 @@ class Model:
             raise InputError("only a model of amounts gives intervals; see predict_proba")
         ends = np.stack(self.target.interval(self.predictions(self.read(x)), level), -1)
         return ends[:, 0] if ends.shape[1] == 1 else ends
+
+    def contributions(self, x: Any, of: Any = None) -> dict[str, Array]:
+        """Each column's signed share in each row's distance from the `typical` prediction.
+
+        `of` is a class, a flag or an amount. By default it is the rarer of two classes, each row's
+        likeliest class or flag, or the first amount.
+        """
+        from minnet.model.reasons import Reasons
+
+        names = [str(name) for name in getattr(self, "classes", self.target.names)]
+        if of is not None and str(of) not in names:
+            raise InputError(f"the model does not predict {of!r}; {suggest(str(of), names)}")
+        reasons, table = Reasons(self), self.read(x)
+        choice = None if of is None else names.index(str(of))
+        found, _ = reasons.contributions(table, self.predictions(table), choice)
+        return dict(zip(reasons.names, found.T, strict=True))
+
+    @property
+    def typical(self) -> Array:
+        """The probability of each class or flag, or each amount, for an average training row."""
+        from minnet.model.reasons import Reasons
+
+        count = len(self.target.names) if isinstance(self.target, Amounts) else None
+        return Reasons(self).typical[:count]
 
     def activations(self, x: Any, member: int = 0) -> list[Array]:
         """Every layer's activations in one of the networks."""

@@ -1,25 +1,31 @@
 """A run: from a config to a folder with the model, its figures and its scores."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import zip_longest
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from minnet.config import Config, dump_yaml
 from minnet.data.dataset import Dataset
+from minnet.errors import noting_warnings
 from minnet.escaping import to_csv
 from minnet.files import write_atomically
 from minnet.model.file import MODEL_FILE, save
-from minnet.model.fit import Fit, fit
+from minnet.model.fit import Fit, fit, refit
 from minnet.model.loading import Partition
 from minnet.model.members import Conditions
+from minnet.runs import columns
 from minnet.runs.folder import UNFINISHED, claim, identify, is_finished
-from minnet.runs.report.boundary import Film
+from minnet.runs.judgement import judge
 from minnet.runs.report.scored import Scored
 from minnet.training.diagnosis import SAMPLE_ROWS, diagnose
 from minnet.training.history import History
 
+if TYPE_CHECKING:
+    from minnet.runs.report.boundary import Film
+
+IMPORTANCE_CELLS = 40_000
 FEWEST_TEST_ROWS = 30  # Fewer are too noisy to give advice by.
 
 
@@ -30,16 +36,37 @@ def train_run(
     out: Path | None = None,
     resume: bool = False,
     progress: Callable[[float], None] = lambda done: None,
+    warnings: Sequence[str] = (),
 ) -> dict[str, Any]:
-    """Train, write the run folder, and return what its `metrics.json` holds."""
+    """Train, write the run folder, and return what its `metrics.json` holds.
+
+    `warnings` are those that reading the rows gave.
+    """
+    from minnet.runs.report.boundary import Film
+
     job = identify(config, [rows])
-    with claim(name, job, out, resume) as folder:
+    with claim(name, job, out, resume) as folder, noting_warnings() as noted:
         if not is_finished(folder):
-            film = Film() if Film.suits(rows.train) else None
+            noted += warnings
+            film, wants_refit = Film() if Film.suits(rows.train) else None, config.data.refit
             conditions = Conditions(
                 progress, film.record if film else None, (folder / UNFINISHED, job)
             )
-            _write(folder, name, rows, fit(config, rows.train, rows.validation, conditions), film)
+            result = fit(
+                config,
+                rows.train,
+                rows.validation,
+                conditions.for_stage(0, 0.5 if wants_refit else 1),
+            )
+            saved, every_row = result, rows.every_row() if wants_refit else rows.train
+            if len(every_row) > len(rows.train):
+                (again := folder / UNFINISHED / "refit").mkdir(exist_ok=True)
+                saved = refit(
+                    result, every_row, Conditions(progress, None, (again, job)).for_stage(0.5, 1)
+                )
+            save(saved.model, folder / MODEL_FILE)
+            refitted = None if saved is result else len(every_row)
+            _write(folder, name, rows, result, film, refitted, noted)
         return {"run": str(folder), **json.loads((folder / "metrics.json").read_bytes())}
 
 
@@ -53,16 +80,24 @@ def advise(result: Fit, data: Dataset, test: dict[str, Any] | None) -> list[str]
     return diagnose(member.network, result.histories[-1], x, test.get("accuracy"), test.get("rmse"))
 
 
-def _write(folder: Path, name: str, rows: Partition, result: Fit, film: Film | None) -> None:
+def _write(
+    folder: Path,
+    name: str,
+    rows: Partition,
+    result: Fit,
+    film: "Film | None",
+    refitted: int | None,
+    warnings: list[str],
+) -> None:
     from minnet.runs.report import canvas, curve, figures, run_page, scores
 
     model, histories, last = result.model, result.histories, result.histories[-1]
-    save(model, folder / MODEL_FILE)
     write_atomically(folder / "config.yaml", dump_yaml(result.recipe.record))
     write_atomically(folder / "history.csv", _history_csv(histories))
 
-    title = f"{name}: {'test' if rows.test else 'training'} rows"
-    scored = Scored.of(model, rows.test or rows.train, title)
+    data = rows.test or rows.train
+    scored = Scored.of(model, data, f"{name}: {'test' if rows.test else 'training'} rows")
+    judgement = judge(scored, rows.train.y)
     metrics: dict[str, Any] = {
         "task": model.target.task,
         "engine": last.engine,
@@ -73,10 +108,15 @@ def _write(folder: Path, name: str, rows: Partition, result: Fit, film: Film | N
         "best_epoch": last.best_epoch,
         "stopped": last.stopped,
         "seconds": result.seconds,
+        "refit": refitted and {"rows": refitted},
         "test": None,
         "test" if rows.test else "train": scored.scores,
+        **judgement,
+        "importance": columns.importance(model, data, IMPORTANCE_CELLS),
     }
     metrics["advice"] = advise(result, rows.train, metrics["test"])
+    metrics["doubts"] = judgement["warnings"]
+    metrics["warnings"] = [*judgement["warnings"], *warnings]
     write_atomically(folder / "metrics.json", json.dumps(metrics, indent=2))
 
     canvas.save(figures.plot_loss(histories, name), folder / "loss.png")
@@ -84,7 +124,7 @@ def _write(folder: Path, name: str, rows: Partition, result: Fit, film: Film | N
     if curve.is_curve(rows.train):
         canvas.save(curve.plot_curve(model, rows.train), folder / "curve.png")
     frames = film.develop(model, last, rows.train) if film else None
-    page = run_page.run_page(folder, name, metrics, rows, model, last, frames)
+    page = run_page.run_page(name, metrics, rows, result, scored, frames)
     write_atomically(folder / "report.html", page)
 
 

@@ -150,3 +150,34 @@ def test_work_follows_gain_on_any_number_of_cores():
     assert long.score(x, clean) > 0.98
     alone = MinnetClassifier(n_jobs=1).fit(x, noisy)
     np.testing.assert_array_equal(alone.predict_proba(x), short.predict_proba(x))
+
+
+def test_text_that_tells_nothing_is_left_out_unless_it_is_asked_for():
+    x, _ = reviews("latin")
+    y, kinds = x["size"] > 0, []
+    for given in (None, {"Note": "text"}):
+        model = MinnetClassifier(**PLAIN, kinds=given).fit(x, y)
+        kinds.append(model.model_.encoder.columns[0].kind)
+    assert kinds == ["ignored", "text"]
+
+
+@pytest.mark.parametrize("space", ["|", ",", "፡"])
+def test_words_may_be_parted_by_other_marks(space):
+    x, _ = reviews("latin")
+    assert from_memory(x.assign(note=x["note"].str.replace(" ", space))).columns[0].kind == "text"
+
+
+def test_a_mostly_empty_comment_leaves_no_sentence_in_the_model(tmp_path):
+    notes = [f"ring mrs zyx{n} about it" for n in range(12)] + ["no comment", None] * 100
+    x = pd.DataFrame({"note": notes, "size": RNG.normal(size=212)})
+    MinnetClassifier(**PLAIN).fit(x, x["size"] > 0).save(tmp_path / "m")
+    assert b"zyx" not in (tmp_path / "m").read_bytes()
+
+
+def test_one_huge_count_does_not_drown_its_column():
+    y = np.arange(600) % 2
+    x = sparse.hstack(
+        [sparse.random_array((600, 400), density=0.01, rng=RNG), y[:, None] * 1.0]
+    ).tolil()
+    x[1, 400] = 5000
+    assert MinnetClassifier(**PLAIN).fit(x[:400], y[:400]).score(x[400:], y[400:]) > 0.97

@@ -76,8 +76,7 @@ def test_the_report(run, visit, awkward):
     page = visit("r/report.html")
     text = page.inner_text("body")
     assert all(words in text for words in [*labels, "<i>u</i>", "</script>v", "epochs: 40"])
-    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 2
-    assert page.locator("polyline").count() == 4 and page.locator("#units canvas").count() == 4
+    assert page.locator("#units canvas").count() == 4
 
     def pictures():
         return page.evaluate("[map.toDataURL(), units.children[0].toDataURL()]")
@@ -86,6 +85,7 @@ def test_the_report(run, visit, awkward):
     assert "Epoch 40, the weights kept" in page.inner_text("#caption")
     page.press("#epoch", "Home")
     assert "Epoch 1:" in page.inner_text("#caption") and not set(pictures()) & set(last)
+    assert page.get_attribute("#epoch", "aria-valuetext") == "Epoch 1"
     page.press("#epoch", "End")
     page.press("#epoch", "ArrowLeft")
     page.click("#play")
@@ -109,3 +109,43 @@ def test_the_map_shows_what_the_saved_model_predicts(run, browser, model):
         return points.map(([x, y, k]) => (pixels[at(x, y)] > pixels[at(x, y) + 2]) == k);
     }""")
     assert len(agreed) == 480 and sum(agreed) > 0.96 * 480
+
+
+SMALLEST_TEXT = """() => Math.min(...[...document.querySelectorAll("svg text")].map(
+    text => parseFloat(getComputedStyle(text).fontSize) * text.getScreenCTM().a))"""
+CUT_LABELS = """() => [...document.querySelectorAll("svg text")].filter(text => {
+    const box = text.getBoundingClientRect(), svg = text.ownerSVGElement.getBoundingClientRect();
+    return box.left < svg.left - 1 || box.right > svg.right + 1;
+}).map(text => text.textContent)"""
+
+
+@pytest.mark.parametrize(
+    ("table", "targets", "words"),
+    [
+        ("customers", ["churn"], ["'churn'", "PR AUC", "threshold", "Ignored", "customer id"]),
+        ("houses", ["price"], ["'price'", "Predicted against true", "Residuals", "Hull"]),
+        ("houses", ["garden", "garage"], ["2 flags", "Each flag", "p_garden"]),
+    ],
+)
+def test_the_report_of_each_task_is_legible_light_dark_and_printed(
+    minnet_cli, visit, customers, houses, table, targets, words
+):
+    named = [word for target in targets for word in ("--target", target)]
+    minnet_cli("train", f"{table}.csv", *named, "--set", "model.effort=0.2", "--out", "r")
+    page = visit("r/report.html")
+    text = page.inner_text("body")
+    assert [
+        each for each in [*words, "always guessing", "Column importance"] if each not in text
+    ] == []
+    assert page.evaluate(SMALLEST_TEXT) > 11.5 and page.evaluate(CUT_LABELS) == []
+    colours = []
+    for scheme, media in [("light", "screen"), ("dark", "screen"), ("dark", "print")]:
+        page.emulate_media(color_scheme=scheme, media=media)
+        colours.append(page.evaluate("getComputedStyle(document.body).backgroundColor"))
+    assert colours[0] == colours[2] == "rgb(255, 255, 255)" != colours[1]
+    assert page.evaluate(
+        "[...document.querySelectorAll('pre')].every(p => p.scrollWidth <= p.clientWidth)"
+    )
+    assert (
+        page.evaluate("getComputedStyle(document.querySelector('figure')).breakInside") == "avoid"
+    )

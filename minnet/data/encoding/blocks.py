@@ -20,7 +20,8 @@ Array = np.ndarray
 Graph = Callable[..., str]  # adds an ONNX operator on some values, and gives its output's name
 MOST_AXES = 200  # columns; past this, components would cost more than they give
 MOST_PATTERNS = 1000  # ONNX knows this many values in any spelling, and others in the usual ones.
-FEWEST_SLOTS = 32  # A category's commonest values get an input each, however rare they are.
+FEWEST_SLOTS = 32  # So many of a category's commonest values need fewer rows for an input.
+PRIVATE_ROWS = 3  # A value in fewer may be someone's name or words, and is not kept.
 
 
 class Block:
@@ -31,6 +32,11 @@ class Block:
 
 class NumberBlock(Block):
     """Reads the scaled numbers x, in which those that are `missing` have become 0."""
+
+    @property
+    def sources(self) -> Array:
+        """Which number each input comes from; -1 for one that mixes them."""
+        return self.numbers  # type: ignore[attr-defined]
 
     def write(self, x: Array, missing: Array, out: Array) -> None:
         raise NotImplementedError
@@ -61,6 +67,10 @@ class Scaled(NumberBlock):
     @property
     def width(self) -> int:
         return self.count
+
+    @property
+    def sources(self) -> Array:
+        return np.arange(self.count)
 
     def write(self, x: Array, missing: Array, out: Array) -> None:
         out[:] = x
@@ -122,6 +132,10 @@ class Knots(NumberBlock):
     def width(self) -> int:
         return len(self.knots)
 
+    @property
+    def sources(self) -> Array:
+        return np.repeat(self.numbers, np.diff(self.starts))
+
     def write(self, x: Array, missing: Array, out: Array) -> None:
         for column, (start, stop) in enumerate(pairwise(self.starts)):
             places = np.arange(start, stop, dtype=float)
@@ -182,6 +196,10 @@ class Components(NumberBlock):
     def width(self) -> int:
         return self.axes.shape[1]
 
+    @property
+    def sources(self) -> Array:
+        return np.full(self.width, -1)
+
     def write(self, x: Array, missing: Array, out: Array) -> None:
         out[:] = x @ self.axes
 
@@ -209,10 +227,12 @@ class OneHot(TextBlock):
         counts = np.bincount(text.codes + 1)
         codes = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)] - 1
         room = max(min(cls.wanted_width(text), most), FEWEST_SLOTS)
+        shared = np.count_nonzero(counts >= PRIVATE_ROWS) if len(text.codes) >= 50 else len(codes)
         other, other_share = -1, 0.0
         if len(codes) == 1:
             codes = codes[:0]
-        elif len(codes) > room + 1:
+        elif len(codes) > min(room + 1, shared):
+            room = min(room, int(shared))
             other, other_share = room, float(counts[codes[room:] + 1].sum() / counts.sum())
             codes = codes[:room]
         slots = {code: slot for slot, code in enumerate(codes.tolist())}

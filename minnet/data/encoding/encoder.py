@@ -21,7 +21,7 @@ from minnet.data.encoding.blocks import (
     TextBlock,
 )
 from minnet.data.encoding.drift import ENOUGH_ROWS, Drift
-from minnet.data.encoding.scaling import Scaler, Scaling, all_numbers, sample_columns
+from minnet.data.encoding.scaling import CYCLES, Scaler, Scaling, all_numbers, sample_columns
 from minnet.data.table import Column, Table
 from minnet.errors import InputError, warn
 
@@ -39,6 +39,7 @@ class Encoder:
     blocks: tuple[Block, ...]
     drift: Drift
     mean: Array  # subtracted from the output, unless it is empty
+    typical: Array  # the average encoded training row; empty if that is all zeros
 
     @classmethod
     def fit(
@@ -56,13 +57,15 @@ class Encoder:
             *_fit_categories(table),
             *([Components.fit(sample)] if components else []),
         ]
-        encoder = cls(table.columns, scaler, with_width(blocks), Drift.fit(table), mean=np.empty(0))
+        encoder = cls(
+            table.columns, scaler, with_width(blocks), Drift.fit(table), np.empty(0), np.empty(0)
+        )
         limits.check(encoder.width, limits.ENCODED_WIDTH, "encoded columns")
-        if scaling != "robust":
-            return encoder
         rows = np.random.default_rng(0).permutation(len(table))[:MEAN_ROWS]
         mean = encoder.encode(table.take(rows)).mean(0, np.float64)
-        return replace(encoder, mean=mean.astype(np.float32))
+        return replace(
+            encoder, **{"mean" if scaling == "robust" else "typical": mean.astype(np.float32)}
+        )
 
     @cached_property
     def places(self) -> list[slice]:
@@ -101,6 +104,22 @@ class Encoder:
             out -= self.mean
         return out
 
+    def owners(self) -> tuple[list[str], Array]:
+        """The columns that are used, and each input's place among them; -1 for a component."""
+        used = [column for column in self.columns if column.kind != "ignored"]
+        places = {column.name: place for place, column in enumerate(used)}
+        numbers, dates = (
+            [places[c.name] for c in used if c.kind == kind] for kind in ("number", "date")
+        )
+        of_number = np.array(numbers + dates + 2 * np.repeat(dates, len(CYCLES)).tolist(), int)
+        found = [
+            np.append(of_number, -1)[block.sources]
+            if isinstance(block, NumberBlock)
+            else np.full(block.width, places.get(getattr(block, "column", ""), 0))
+            for block in self.blocks
+        ]
+        return list(places), np.concatenate(found)
+
     def scaled_numbers(self, table: Table) -> tuple[Array, Array]:
         """With 0 for those that are missing; and which those are."""
         x = self.scaler.scale(all_numbers(table))
@@ -131,7 +150,9 @@ class Encoder:
 def with_width(blocks: list[Block]) -> tuple[Block, ...]:
     used = tuple(block for block in blocks if block.width)
     if not used:
-        raise InputError("no column is left to learn from: all are IDs, constant or too varied")
+        raise InputError(
+            "no column is left to learn from: all are IDs, constant, or text with no common word"
+        )
     return used
 
 

@@ -1,6 +1,6 @@
 """Blocks with so many inputs that each row lists the few it has: words, and a sparse matrix."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +9,7 @@ from minnet import limits
 from minnet.data.encoding.blocks import Array, Block
 from minnet.data.table import Categories, Table
 from minnet.data.words import WORD
+from minnet.errors import InputError
 
 BUCKETS = 1 << 23  # for words, and as many again for their pieces
 FEWEST_ROWS = 3  # A word that fewer different texts have leaves no trace in the model.
@@ -37,12 +38,12 @@ class Words(ListBlock):
     idf: Array
 
     @classmethod
-    def fit(cls, column: str, text: Categories) -> tuple[Self, Any]:
+    def fit(cls, column: str, text: Categories, may_have_pieces: bool = True) -> tuple[Self, Any]:
         """The block, and its `matrix` of these rows, since counting is slow."""
         texts, places = _distinct(text)
         characters = int(np.array(list(map(len, texts)))[places].sum())
         limits.check(characters, limits.TEXT_CHARACTERS, f"characters in column {column!r}")
-        has_pieces = characters <= PIECES_CHARACTERS
+        has_pieces = may_have_pieces and characters <= PIECES_CHARACTERS
         counts = _count(texts, has_pieces)
         buckets, rows = np.unique(counts.indices, return_counts=True)
         commonest = np.argsort(-rows, kind="stable")[:MOST_WORDS]
@@ -74,21 +75,30 @@ class Words(ListBlock):
 
 @dataclass(frozen=True)
 class SparseColumns(ListBlock):
-    """The columns of a sparse matrix that training saw a number in, each times its factor."""
+    """The columns of a sparse matrix that training saw a number in, as gain · asinh(x / size).
+
+    That is nearly x / size up to a column's usual size, and grows only slowly beyond it.
+    """
 
     used: Array
-    factors: Array
+    sizes: Array
+    gain: float
 
     @classmethod
     def fit(cls, matrix: Any) -> Self:
         """Numbers up to 1, such as TF-IDF's, keep their proportions. Rows get a length near 1."""
-        used = np.unique(matrix.indices[matrix.data != 0])
-        x = _columns(matrix, used).astype(float, copy=False)
-        largest = np.zeros(len(used))
-        np.maximum.at(largest, x.indices, np.abs(x.data))
-        factors = 1 / np.maximum(largest, min(largest.max(initial=0), 1))
-        length = np.sqrt(np.sum((x.data * factors[x.indices]) ** 2) / matrix.shape[0])
-        return cls(used, factors / (length or 1))
+        is_given = matrix.data != 0
+        if not is_given.any():
+            raise InputError(
+                "the sparse matrix holds only zeros, so there is nothing to learn from"
+            )
+        used, places, rows = np.unique(matrix.indices[is_given], False, True, True)
+        usual = np.exp(
+            np.bincount(places, np.log(np.abs(matrix.data[is_given], dtype=float))) / rows
+        )
+        block = cls(used, np.maximum(usual, min(usual.max(), 1)), 1.0)
+        squares = block.matrix(Table.of_sparse(matrix)).power(2).sum(1)
+        return replace(block, gain=float(np.median(squares[squares > 0]) ** -0.5))
 
     @property
     def width(self) -> int:
@@ -96,7 +106,7 @@ class SparseColumns(ListBlock):
 
     def matrix(self, table: Table) -> Any:
         x = _columns(table.sparse, self.used)
-        x.data = x.data * self.factors[x.indices]
+        x.data = self.gain * np.arcsinh(x.data / self.sizes[x.indices])
         return x
 
 

@@ -108,11 +108,11 @@ def read_delimited(stream: IO[str], options: ReadOptions, wanted: Wanted) -> Raw
             numbers = _plain_numbers(text, decimal) if place in numeric else None
             return text if numbers is None else numbers
 
-        return Chunk(chunk.lines, column)
+        return Chunk(chunk.lines, column, chunk.typed)
 
     def chunks(text: str, line: int) -> Iterator[Chunk]:
         size = LATER_CHUNKS * (1 + layout.width // 1000)  # each column of each chunk has a cost
-        yield compact(Chunk(first.lines, top.__getitem__))
+        yield compact(Chunk(first.lines, top.__getitem__, first.typed))
         while text:
             if chunk := _read_tidy(text, line, layout, numeric, decimal):
                 line += len(chunk.lines)
@@ -251,7 +251,7 @@ def _read_tidy(
     has_infinity = any(np.isinf(np.asarray(columns[place])).any() for place in numeric)
     if has_odd_rows or has_extra_cells or has_infinity or _may_repeat(layout.header, columns):
         return None
-    return Chunk(range(line, line + rows), columns.__getitem__)
+    return Chunk(range(line, line + rows), columns.__getitem__, lambda at: table[at].to_pylist())
 
 
 def _may_repeat(header: list[str] | None, columns: list[Cells]) -> bool:

@@ -78,25 +78,32 @@ def read_dataset(
 
 
 def read_chunks(
-    source: str | Path, columns: tuple[Column, ...], options: ReadOptions = DEFAULTS
-) -> Iterator[Table]:
-    """Read a model's columns from a file, some rows at a time and in the file's order."""
+    source: str | Path,
+    columns: tuple[Column, ...],
+    options: ReadOptions = DEFAULTS,
+    keep: Sequence[str] = (),
+) -> Iterator[tuple[Table, dict[str, list[str]]]]:
+    """A model's columns, and those to keep as typed: some rows at a time, in the file's order."""
     options, path = _checked(options), Path(source)
     with formats.plain_errors(path):
         if formats.format_of(path) == "npz":
+            if keep:
+                raise InputError("an .npz file has no named columns to keep")
             (x,) = formats.read_npz(path, "x")
             step = max(formats.CHUNK_CELLS // x.shape[1], 1)
             for start in range(0, len(x), step):
-                yield from_memory(without(x[start : start + step], options.missing), columns)
+                yield from_memory(without(x[start : start + step], options.missing), columns), {}
             return
-        wanted = replace(_wanted(columns, options, [], []), every_row=True)
+        wanted = replace(_wanted(columns, options, [*keep], []), every_row=True)
         with formats.open_table(path, options, wanted) as opened:
             names = [column.name for column in columns]
             is_unnamed = not opened.has_header and all(re.fullmatch(r"col\d+", n) for n in names)
             if is_unnamed and len(opened.names) == len(names):
                 opened.names = names  # the label is left out, so later columns have moved up
+            kept = [opened.find(name, "--keep") for name in keep]
             for chunk in _chunks(opened):
-                yield ColumnReader(opened, chunk, options, is_training=False).match(columns)
+                table = ColumnReader(opened, chunk, options, is_training=False).match(columns)
+                yield table, {opened.names[place]: chunk.as_typed(place) for place in kept}
             for what in opened.skipped:
                 warn(opened.describe_skipped(what))
 

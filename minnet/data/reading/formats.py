@@ -4,6 +4,7 @@ import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from io import TextIOWrapper
 from itertools import islice
 from pathlib import Path
@@ -167,7 +168,8 @@ def _read_parquet(file: IO[bytes]) -> RawTable:
             limits.check(size, limits.DECOMPRESSED_BYTES, "or more decompressed bytes")
             batch.validate(full=True)
             (chunk,) = series_table(batch.column_names, batch.columns).chunks
-            yield Chunk(range(done + 1, done + 1 + len(batch)), chunk.cells)
+            lines = range(done + 1, done + 1 + len(batch))
+            yield Chunk(lines, chunk.cells, partial(_python_values, batch))
             done += len(batch)
         if done != rows:
             raise ValueError(f"it holds {done:,} of its {rows:,} rows")
@@ -197,6 +199,10 @@ def read_npz(path: Path, *names: str) -> list[np.ndarray]:
             raise InputError(f"{path.name} must hold {' and '.join(names)}, but holds {found}")
         x, *rest = [archive[keys[name]] for name in names]
     return [x.reshape(len(x), -1), *rest]
+
+
+def _python_values(batch: Any, place: int) -> list[Any]:
+    return batch.column(place).to_pylist()
 
 
 def fetch_openml(name: str, targets: list[str]) -> tuple[RawTable, list[str]]:

@@ -61,7 +61,7 @@ def _stays_sparse(X: Any) -> bool:
 def _sparse_table(X: Any, columns: tuple[Column, ...] | None) -> Table:
     from scipy.sparse import csr_array
 
-    matrix = csr_array(X if hasattr(X, "tocsr") else _as_array(X))
+    matrix = csr_array(X if hasattr(X, "tocsr") and X.ndim == 2 else _as_array(X))
     _check_shape(*matrix.shape)
     if columns and matrix.shape[1] != columns[0].width:
         raise InputError(
@@ -132,7 +132,8 @@ def _as_array(X: Any) -> np.ndarray:
     if array.ndim != 2:
         raise InputError(
             f"X has shape {array.shape}, not (rows, columns). Reshape your data, "
-            "with X.reshape(1, -1) for one row or X.reshape(len(X), -1) for many"
+            "with X.reshape(1, -1) for one row or X.reshape(len(X), -1) for many; "
+            "a lone column can be given as {'name': values}"
         )
     if array.dtype.kind == "c":
         raise InputError(COMPLEX)

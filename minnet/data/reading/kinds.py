@@ -55,11 +55,7 @@ def infer_column(reader: ColumnReader, place: int, forced: Kind | None) -> Readi
     declared = forced or ("category" if place in raw.categorical else None)
     kind = declared or guess_kind(name, cells, options.date_format)
     is_guessed = kind == "category" and not declared and isinstance(cells, Categories)
-    if (
-        is_guessed
-        and is_text(as_text(cells))
-        and not identifiers.ID_NAME.search(identifiers.words_of(name))
-    ):
+    if is_guessed and is_text(as_text(cells)):
         kind = "text"
     if kind == "category":
         cells, merged = merge_case(_merge_truths(as_text(cells)))

@@ -169,7 +169,7 @@ class Layout:
         def column(place: int) -> Cells:
             return from_codes(*factorize(columns[place]))
 
-        return Chunk(lines, column)
+        return Chunk(lines, column, columns.__getitem__)
 
     def _is_header_again(self, cells: list[str]) -> bool:
         if not self.header or not cells or fold(cells[0]) != self.header[0]:

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from minnet import limits
-from minnet.data.reading.cells import Cells
+from minnet.data.reading.cells import Cells, as_text
 from minnet.data.spelling import fold, spell, trim
 from minnet.errors import InputError, suggest
 
@@ -18,6 +18,13 @@ from minnet.errors import InputError, suggest
 class Chunk:
     lines: Sequence[int] | np.ndarray  # where the user finds each row
     cells: Callable[[int], Cells]  # by column, and on demand: prediction needs only some
+    typed: Callable[[int], Sequence[object]] | None = None  # the same, before any tidying
+
+    def as_typed(self, place: int) -> list[str]:
+        if self.typed:
+            return list(map(spell, self.typed(place)))
+        text = as_text(self.cells(place))
+        return np.append(text.levels, "")[text.codes].tolist()
 
 
 @dataclass(frozen=True)

@@ -163,6 +163,21 @@ class Amounts(Target):
         ends = (op("Mul", reach * self.scale, widening) for reach in self.reaches(level))
         return [op("Max", op("Add", amounts, end), self.floor) for end in ends]
 
+    def guess(self, y: Array) -> tuple[Self, Array]:
+        mean = np.column_stack([tamed(values) for values in y.T]).mean(0)
+        return self.with_misses((y - mean) / self.scale), np.append(mean, self.scale)
+
+    def outputs(self) -> dict[str, int]:
+        if len(self.names) == 1:
+            return {"prediction": 0}
+        return {f"prediction_{name}": place for place, name in enumerate(self.names)}
+
+    def focus(self, predictions: Array) -> Array:
+        return np.zeros(len(predictions), int)
+
+    def seed(self, chosen: Array, units: int) -> Array:
+        return super().seed(chosen, units) * self.scale
+
     def decide(self, predictions: Array) -> Array:
         count = len(self.sources)
         return predictions[:, 0] if count == 1 else predictions[:, :count]

@@ -1,7 +1,7 @@
 """One class out of several. `y` holds places in `labels`, or -1 for a label that is not there."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -10,21 +10,24 @@ import numpy as np
 from minnet import limits
 from minnet.data.spelling import Lookup, spell
 from minnet.data.table import Categories
-from minnet.data.targets.metrics import log_losses, roc_auc
-from minnet.data.targets.target import Array, Graph, Target
+from minnet.data.targets.calibration import calibrated, fit_calibration
+from minnet.data.targets.metrics import cutoffs, log_losses, pr_auc, roc_auc
+from minnet.data.targets.target import Array, Graph, Target, name_some
 from minnet.errors import InputError, suggest, warn
 
 NEW_CLASS = "(new to the model)"
-TEMPERATURES = 2 ** np.linspace(-1.25, 1.25, 21)
 
 
 @dataclass(frozen=True)
 class Classes(Target):
     labels: Array  # in the user's own type
     temperature: float = 1.0  # above 1 softens the probabilities, and below 1 sharpens them
+    odds: Array = field(default_factory=lambda: np.ones(1))  # a factor on each class's probability
+    positive: int = 1  # of two classes, the one that was rarer in training
+    threshold: float = 0.5  # It is predicted where its probability is above this.
 
     task = "classification"
-    metrics = ("accuracy", "balanced_accuracy", "log_loss", "roc_auc")
+    metrics = ("accuracy", "balanced_accuracy", "log_loss", "roc_auc", "pr_auc")
     figures = ("confusion",)
     more_figures = ("roc", "calibration")
 
@@ -82,6 +85,10 @@ class Classes(Target):
             return 1, "sigmoid"
         return self.width, "softmax"
 
+    def fit(self, y: Array) -> Self:
+        rows = np.bincount(self.strata(y), minlength=2)
+        return replace(self, positive=int(rows[1] <= rows[0]))
+
     def caption(self, value: Any) -> str:
         return "" if np.ndim(value) else f", labelled '{self.labels[value]}'"
 
@@ -102,10 +109,7 @@ class Classes(Target):
         return _normalise(np.maximum(a, 1e-12))  # separate outputs, such as several sigmoids
 
     def combine(self, estimates: Array) -> Array:
-        # p^(1/T) changes no row's most probable class.
-        return _normalise(
-            estimates if self.temperature == 1 else estimates ** (1 / self.temperature)
-        )
+        return calibrated(estimates, self.temperature, self.odds)
 
     def to_onnx(self, op: Graph, outputs: list[tuple[str, int]]) -> str:
         def normalise(p: str) -> str:
@@ -118,7 +122,7 @@ class Classes(Target):
             return op("Concat", op("Sub", 1.0, a), a, axis=1)
 
         total = op("Sum", *(from_outputs(a, width) for a, width in outputs))
-        return normalise(op("Pow", total, 1 / self.temperature))
+        return normalise(op("Mul", op("Pow", total, 1 / self.temperature), self.odds))
 
     def metadata(self) -> dict[str, Any]:
         return {"classes": self.labels.tolist()}
@@ -129,20 +133,35 @@ class Classes(Target):
         return float(np.average((estimates**2).sum(1) - 2 * right + 1, weights=weights))
 
     def calibrate(self, estimates: Array, encoded: Array, weights: Array) -> Self:
-        """The temperature with the least log loss. A pull to 1 keeps a few rows from deciding."""
+        temperature, odds = fit_calibration(estimates[:, None], encoded[:, None], weights)
+        return replace(self, temperature=temperature, odds=odds[0])
 
-        def cost(target: Self) -> float:
-            loss = np.average(log_losses(target.combine(estimates), encoded), weights=weights)
-            return float(loss + 2 * np.log(target.temperature) ** 2 / len(encoded))
+    def at_threshold(self, threshold: float) -> Self:
+        return replace(self, threshold=threshold) if self.width == 2 else super().at_threshold(0)
 
-        return min((replace(self, temperature=each) for each in TEMPERATURES.tolist()), key=cost)
+    def guess(self, y: Array) -> tuple[Self, Array]:
+        classes = self.strata(y)
+        rows = np.bincount(classes[classes >= 0], minlength=self.width)
+        return replace(self, threshold=0.5), rows.clip(0.5) / rows.clip(0.5).sum()
+
+    def outputs(self) -> dict[str, int]:
+        places = [self.positive] if self.width == 2 else range(self.width)
+        return {f"p_{self.labels[place]}": place for place in places}
+
+    def focus(self, predictions: Array) -> Array:
+        return (
+            np.full(len(predictions), self.positive) if self.width == 2 else predictions.argmax(1)
+        )
+
+    def seed(self, chosen: Array, units: int) -> Array:
+        return 2.0 * chosen[:, None] - 1 if units == 1 else super().seed(chosen, units)
 
     def decide(self, predictions: Array) -> Array:
-        return self.labels[predictions.argmax(1)]
+        return self.labels[self._choose(predictions)]
 
     def columns(self, predictions: Array, level: float) -> dict[str, Array | Categories]:
         names = (f"p_{label}" for label in self.labels.tolist())
-        best = Categories(predictions.argmax(1), self.labels)
+        best = Categories(self._choose(predictions), self.labels)
         return {"prediction": best, **dict(zip(names, predictions.T, strict=True))}
 
     def score(self, predictions: Array, y: Array) -> dict[str, Any]:
@@ -152,9 +171,10 @@ class Classes(Target):
         """Three numbers of each row are kept, however many classes there are."""
         kept, done = [], 0
         for p in pieces:
-            kept.append((p.argmax(1), log_losses(p, y[done : done + len(p)]), p[:, -1].copy()))
+            losses = log_losses(p, y[done : done + len(p)])
+            kept.append((self._choose(p), losses, p[:, self.positive % self.width].copy()))
             done += len(p)
-        guesses, losses, last = map(np.concatenate, zip(*kept, strict=True))
+        guesses, losses, chances = map(np.concatenate, zip(*kept, strict=True))
         names = [str(label) for label in self.labels] + ([NEW_CLASS] if y.min() < 0 else [])
         count = len(names)
         cells = np.bincount(y % count * count + guesses, minlength=count**2)
@@ -167,7 +187,11 @@ class Classes(Target):
             "log_loss": float(losses.mean()),
         }
         if self.width == 2:
-            scores["roc_auc"] = roc_auc(last, y)
+            is_positive = y == self.positive
+            scores["roc_auc"] = roc_auc(chances[y >= 0], is_positive[y >= 0])
+            scores["pr_auc"] = pr_auc(chances, is_positive)
+            scores |= {"positive": names[self.positive], "threshold": self.threshold}
+            scores["cutoffs"] = cutoffs(chances, is_positive)
         scores["classes"] = {
             name: {
                 "precision": float(right[k] / predicted[k]) if predicted[k] else None,
@@ -179,14 +203,21 @@ class Classes(Target):
         return scores | {"confusion": confusion.tolist()}
 
     def can_score(self, metric: str, y: Array) -> bool:
-        return metric != "roc_auc" or self.width == len(np.unique(y)) == 2
+        return metric not in ("roc_auc", "pr_auc") or self.width == len(np.unique(y)) == 2
 
     def describe(self, y: Array) -> dict[str, Any]:
         rows = np.bincount(self.strata(y), minlength=self.width).tolist()
         return {"classes": dict(zip(map(str, self.labels), rows, strict=True))}
 
     def summary(self) -> str:
-        return f"one of {self.width:,} classes"
+        return name_some("class", tuple(map(str, self.labels)), "one of {:,} classes")
+
+    def _choose(self, predictions: Array) -> Array:
+        if self.threshold == 0.5:
+            return predictions.argmax(1)
+        return np.where(
+            predictions[:, self.positive] > self.threshold, self.positive, 1 - self.positive
+        )
 
     @cached_property
     def _lookup(self) -> Lookup:
@@ -201,16 +232,16 @@ class Classes(Target):
 class GivenOutputs(Classes):
     """Inline rows of target outputs, as on a whiteboard. The largest stands for a row's class."""
 
-    outputs: int = 1
+    count: int = 1  # of outputs
 
     def check(self, y: Array) -> None:
         """A whiteboard may have one row only."""
 
     def strata(self, y: Array) -> Array:
-        return self.from_outputs(y, is_softmax=self.outputs > 1).argmax(1)
+        return self.from_outputs(y, is_softmax=self.count > 1).argmax(1)
 
     def output_layer(self, units: int | None, activator: str | None) -> tuple[int, str]:
-        return self.outputs, "sigmoid"
+        return self.count, "sigmoid"
 
     def score_pieces(self, pieces: Iterable[Array], y: Array) -> dict[str, Any]:
         return super().score_pieces(pieces, self.strata(y))

@@ -1,17 +1,17 @@
 """Several yes-or-no answers for each row. `y` has a column of 0 and 1 for each."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 
 from minnet import limits
 from minnet.data.table import Categories
+from minnet.data.targets.calibration import calibrated, fit_calibration
 from minnet.data.targets.metrics import roc_auc
 from minnet.data.targets.target import Array, Graph, Target, name_some
 from minnet.errors import InputError, warn
 
-TEMPERATURES = 2 ** np.linspace(-1.25, 1.25, 21)
 SUREST = 1e-15
 
 
@@ -20,6 +20,8 @@ class Flags(Target):
     flags: tuple[str, ...]
     labels: Array  # a row for each flag, with its own words for no and yes
     temperature: float = 1.0  # above 1 softens the probabilities, and below 1 sharpens them
+    odds: Array = field(default_factory=lambda: np.ones((1, 2)))  # factors on each no and yes
+    threshold: float = 0.5  # A flag is predicted where its probability is above this.
 
     task = "multilabel"
     metrics = ("log_loss", "f1", "exact_match")
@@ -60,15 +62,11 @@ class Flags(Target):
         return a.clip(0, 1)
 
     def combine(self, estimates: Array) -> Array:
-        yes, no = (
-            estimates ** (1 / self.temperature),
-            (1 - estimates).clip(0) ** (1 / self.temperature),
-        )
-        return yes / (yes + no)
+        return calibrated(_no_and_yes(estimates), self.temperature, self.odds)[..., 1]
 
     def to_onnx(self, op: Graph, outputs: list[tuple[str, int]]) -> str:
         total = op("Sum", *(op("Clip", name, 0.0, 1.0) for name, _ in outputs))
-        yes = op("Pow", total, 1 / self.temperature)
+        yes = op("Mul", op("Pow", total, 1 / self.temperature), self.odds[:, 1] / self.odds[:, 0])
         no = op("Pow", op("Sub", float(len(outputs)), total), 1 / self.temperature)
         return op("Div", yes, op("Add", yes, no))
 
@@ -76,30 +74,33 @@ class Flags(Target):
         return {"flags": self.flags}
 
     def calibrate(self, estimates: Array, encoded: Array, weights: Array) -> Self:
-        """The temperature with the least log loss. A pull to 1 keeps a few rows from deciding."""
+        temperature, odds = fit_calibration(_no_and_yes(estimates), encoded, weights)
+        return replace(self, temperature=temperature, odds=odds)
 
-        def cost(target: Self) -> float:
-            losses = _log_losses(target.combine(estimates), encoded).sum(1)
-            pull = 2 * np.log(target.temperature) ** 2 / len(encoded)
-            return float(np.average(losses, weights=weights) + pull)
+    def at_threshold(self, threshold: float) -> Self:
+        return replace(self, threshold=threshold)
 
-        return min((replace(self, temperature=each) for each in TEMPERATURES.tolist()), key=cost)
+    def guess(self, y: Array) -> tuple[Self, Array]:
+        return self.at_threshold(0.5), (y.sum(0) + 0.5) / (len(y) + 1)
+
+    def outputs(self) -> dict[str, int]:
+        return {f"p_{name}": place for place, name in enumerate(self.flags)}
 
     def decide(self, predictions: Array) -> Array:
-        return self.labels[np.arange(self.width), (predictions > 0.5).astype(int)]
+        return self.labels[np.arange(self.width), (predictions > self.threshold).astype(int)]
 
     def columns(self, predictions: Array, level: float) -> dict[str, Array | Categories]:
         found: dict[str, Array | Categories] = {}
         for name, words, p in zip(self.flags, self.labels, predictions.T, strict=True):
             found |= {
-                f"prediction_{name}": Categories((p > 0.5).astype(int), words),
+                f"prediction_{name}": Categories((p > self.threshold).astype(int), words),
                 f"p_{name}": p,
             }
         return found
 
     def score(self, predictions: Array, y: Array) -> dict[str, Any]:
         """The log loss is a mean over the flags, and F1 counts every flag of every row alike."""
-        guesses, losses = predictions > 0.5, _log_losses(predictions, y).mean(0)
+        guesses, losses = predictions > self.threshold, _log_losses(predictions, y).mean(0)
         right, actual, predicted = (guesses & (y == 1)).sum(0), y.sum(0), guesses.sum(0)
         return {
             "rows": len(y),
@@ -127,6 +128,10 @@ class Flags(Target):
 
     def summary(self) -> str:
         return name_some("flag", self.flags)
+
+
+def _no_and_yes(p: Array) -> Array:
+    return np.stack([(1 - p).clip(0), p], -1)
 
 
 def _log_losses(probabilities: Array, y: Array) -> Array:

@@ -21,6 +21,7 @@ METRICS = {
     "balanced_accuracy": Metric("balanced accuracy", is_headline=False),
     "log_loss": Metric("log loss", is_loss=True),
     "roc_auc": Metric("ROC AUC", needs="two classes, with both in every fold"),
+    "pr_auc": Metric("PR AUC", needs="two classes, with both in every fold"),
     "rmse": Metric("RMSE", is_loss=True, has_units=True),
     "mae": Metric("MAE", is_loss=True, has_units=True),
     "r2": Metric("R²", needs="amounts that vary in every fold"),
@@ -30,6 +31,7 @@ METRICS = {
 }
 
 
+THRESHOLDS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.15, *(n / 10 for n in range(2, 10)))
 # The keys under which scores list each class, amount or flag, and the word for one.
 BREAKDOWNS = {"classes": "class", "amounts": "amount", "flags": "flag"}
 
@@ -40,11 +42,11 @@ def show(name: str, value: float | None, places: int = 3, sign: str = "") -> str
         return "-" if value is None else f"{value:,}"
     if name in METRICS and METRICS[name].has_units:
         return (
-            f"{value:{sign},.0f}"
+            f"{value:{sign}z,.0f}"
             if 10**places <= abs(value) < 1e15
-            else f"{value:{sign}.{places + 1}g}"
+            else f"{value:{sign}z.{places + 1}g}"
         )
-    return f"{value:{sign}.{places}f}" if abs(value) < 1e6 else f"{value:{sign}.3g}"
+    return f"{value:{sign}z.{places}f}" if abs(value) < 1e6 else f"{value:{sign}.3g}"
 
 
 def headlines(scores: Mapping[str, Any], places: int = 3) -> dict[str, str]:
@@ -85,3 +87,43 @@ def roc_auc(scores: Array, labels: Array) -> float | None:
         return None
     beaten = zeros.searchsorted(ones, "left") + zeros.searchsorted(ones, "right")
     return float(beaten.mean() / 2 / len(zeros))
+
+
+def pr_auc(scores: Array, is_positive: Array) -> float | None:
+    """The mean, over the positive rows, of the precision with the cut-off at that row's score."""
+    every, positives = np.sort(scores), np.sort(scores[is_positive])
+    if not len(positives):
+        return None
+    right, flagged = (len(each) - each.searchsorted(positives) for each in (positives, every))
+    return float(np.mean(right / flagged))
+
+
+def cutoffs(chances: Array, is_positive: Array) -> list[dict[str, float | None]]:
+    """What comes of flagging the rows whose chance is above each threshold."""
+    every, positives = np.sort(chances), np.sort(chances[is_positive])
+    flagged, right = (
+        len(each) - each.searchsorted(THRESHOLDS, "right") for each in (every, positives)
+    )
+    return [
+        {
+            "threshold": threshold,
+            "flagged": rows / len(every),
+            "precision": hits / rows if rows else None,
+            "recall": hits / len(positives) if len(positives) else None,
+        }
+        for threshold, rows, hits in zip(THRESHOLDS, flagged.tolist(), right.tolist(), strict=True)
+    ]
+
+
+def cutoff_table(scores: Mapping[str, Any]) -> list[list[str]]:
+    """Without the cut-offs that flag nearly every row, or none."""
+    useful = [each for each in scores.get("cutoffs", ()) if 0 < each["flagged"] < 0.9]
+    rows = [
+        [
+            f"{each['threshold']:g}",
+            f"{each['flagged']:.1%}",
+            *(show(k, each[k]) for k in ("precision", "recall")),
+        ]
+        for each in useful
+    ]
+    return [["threshold", "flagged", "precision", "recall"], *rows] if rows else []

@@ -93,6 +93,24 @@ class Target(Protocol):
         """With whatever `combine` must learn from held-out rows."""
         return self
 
+    def at_threshold(self, threshold: float) -> Self:
+        """With another probability above which the answer is yes."""
+        raise InputError(f"a threshold needs two classes or flags, not {self.summary()}")
+
+    def guess(self, y: Array) -> tuple[Self, Array]:
+        """The row of predictions that suits these rows best, and a target to score it by."""
+
+    def outputs(self) -> dict[str, int]:
+        """The columns of the predictions that are worth explaining, by their names in a CSV."""
+
+    def focus(self, predictions: Array) -> Array:
+        """For each row, the one of `outputs` to give reasons for."""
+        return predictions.argmax(1)
+
+    def seed(self, chosen: Array, units: int) -> Array:
+        """For each row, how its chosen prediction moves with each of a network's outputs."""
+        return np.arange(units) == chosen[:, None]
+
     def decide(self, predictions: Array) -> Array:
         """What `predict` returns."""
 
@@ -116,7 +134,8 @@ class Target(Protocol):
         """What is predicted, in a few words."""
 
 
-def name_some(noun: str, names: tuple[str, ...]) -> str:
+def name_some(noun: str, names: tuple[str, ...], several: str = "") -> str:
     if len(names) == 1:
         return f"the {noun} {names[0]!r}"
-    return f"{len(names):,} {noun}s ({', '.join(names[:5])}{', ...' if names[5:] else ''})"
+    count = several.format(len(names)) if several else f"{len(names):,} {noun}s"
+    return f"{count} ({', '.join(name[:40] for name in names[:5])}{', ...' if names[5:] else ''})"

@@ -45,18 +45,24 @@ def plot_residuals(scored: Scored) -> Figure:
 
 
 def _panels(scored: Scored, title: str) -> tuple[Figure, Iterator[tuple[Any, ...]]]:
-    """For each amount: its axes, name, true and predicted values, and which the intervals hold."""
+    """For each amount: its axes, and its `sample`."""
+    names = scored.target.names
+    count = min(len(names), MOST_PANELS)
+    figure, _ = new_figure(6.2, 1.8 + 3.8 * count, count)
+    first = f", for the first {count} amounts" if count < len(names) else ""
+    figure.suptitle(f"{label(scored.title, 44)}\n{title}{first}", size=14)
+    found = zip(figure.axes, sample(scored, MOST_POINTS), strict=False)
+    return figure, ((axes, *each) for axes, each in found)
+
+
+def sample(scored: Scored, rows: int) -> Iterator[tuple[str, Array, Array, Array]]:
+    """For each amount: its name, some true and predicted values, and which the intervals hold."""
     target = scored.target
     assert isinstance(target, Amounts)
-    count = min(len(target.names), MOST_PANELS)
-    figure, _ = new_figure(6.2, 1.8 + 3.8 * count, count)
-    first = f", for the first {count} amounts" if count < len(target.names) else ""
-    figure.suptitle(f"{label(scored.title, 44)}\n{title}{first}", size=14)
-    shown = np.random.default_rng(0).permutation(len(scored.y))[:MOST_POINTS]
+    shown = np.random.default_rng(0).permutation(len(scored.y))[:rows]
     y, predictions = scored.y[shown], scored.predictions[shown]
     low, high = target.interval(predictions, LEVEL)
-    is_inside = (low <= y) & (y <= high)
-    return figure, zip(figure.axes, target.names, y.T, predictions.T, is_inside.T, strict=False)
+    return zip(target.names, y.T, predictions.T, ((low <= y) & (y <= high)).T, strict=False)
 
 
 def _scatter(axes: Any, x: Array, y: Array, is_inside: Array) -> None:

@@ -11,10 +11,13 @@ from minnet.data.dataset import Dataset
 from minnet.model.model import Model
 from minnet.nn.arrays import Array
 from minnet.nn.layers import Dense
+from minnet.runs.report.canvas import COLOURS
+from minnet.runs.report.charts import plain_axis
 from minnet.training.history import History
 from minnet.training.trainer import Snapshot
 
 SIDE, UNIT_STRIDE = 64, 3  # cells along the map's side; a unit's map takes every third
+HUES = COLOURS[:6]
 MOST_FRAMES, MOST_UNITS, MOST_POINTS = 24, 8, 500
 
 
@@ -69,11 +72,32 @@ class Film:
         whole = np.flatnonzero(~np.isnan(numbers).any(1))
         shown = np.random.default_rng(0).permutation(whole)[:MOST_POINTS]
         places = ((numbers[shown] - low) / (high - low)).round(3)
-        axes = zip(data.table.names("number"), low, high, strict=True)
+        (across, up), classes = data.table.names("number"), data.strata[shown]
+        ticks = [
+            [
+                ((at - start) / (stop - start), text)
+                for at, text in plain_axis("", [start, stop]).ticks
+                if start < at < stop
+            ]
+            for start, stop in zip(low, high, strict=True)
+        ]
+        # Past a few colours, a number at each class's middle tells them apart.
+        many = np.unique(classes).tolist() if model.target.width > len(HUES) else []
         return {
             "frames": [frame(*each) for each in frames],
-            "points": np.column_stack([places, data.strata[shown]]).tolist(),
-            "axes": [f"{name}, from {start:.3g} to {stop:.3g}" for name, start, stop in axes],
+            "points": np.column_stack([places, classes]).tolist(),
+            "numbered": [[*np.median(places[classes == k], 0).tolist(), k] for k in many],
+            "colours": [
+                *HUES,
+                *(
+                    f"hsl({n * 137.5 % 360} 65% {38 + n % 3 * 12}%)"
+                    for n in range(min(model.target.width, 256) - len(HUES))
+                ),
+            ],
+            "across": across,
+            "up": up,
+            "x_ticks": ticks[0],
+            "y_ticks": ticks[1],
             "width": len(network.parameters[first][1]),
         }
 

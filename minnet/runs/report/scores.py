@@ -1,8 +1,8 @@
 """The figures that show how well a model predicts. A target names those that suit it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -18,7 +18,7 @@ MOST_CURVES = 8
 
 def draw(scored: Scored, names: Iterable[str], folder: Path) -> None:
     for name in names:
-        save(FIGURES[name].plot(scored), folder / f"{name}.png")
+        save(FIGURES[name](scored), folder / f"{name}.png")
 
 
 def plot_confusion(scored: Scored) -> Figure:
@@ -85,6 +85,20 @@ def plot_calibration(scored: Scored) -> Figure:
     return figure
 
 
+def plot_cutoffs(scored: Scored) -> Figure:
+    figure, axes = new_figure(7, 4.5)
+    found = scored.scores["cutoffs"]
+    for name in ("precision", "recall", "flagged"):
+        values = np.array([each[name] for each in found], float)
+        axes.plot([each["threshold"] for each in found], values, "o-", lw=2, ms=4, label=name)
+    axes.set(
+        xlabel=f"threshold for '{label(scored.scores['positive'])}'", xlim=(0, 1), ylim=(0, 1.02)
+    )
+    axes.set_title("What each cut-off gives", size=14)
+    axes.legend(frameon=False)
+    return figure
+
+
 def plot_flags(scored: Scored) -> Figure:
     """Precision and recall, for the flags that most rows have."""
     flags = scored.scores["flags"]
@@ -124,17 +138,13 @@ def _unit_square(title: str, across: str, up: str) -> tuple[Figure, Any]:
     return figure, axes
 
 
-class Kind(NamedTuple):
-    title: str
-    plot: Callable[[Scored], Figure]
-
-
 FIGURES = {
-    "confusion": Kind("Confusion matrix", plot_confusion),
-    "roc": Kind("ROC curve", plot_roc),
-    "calibration": Kind("Calibration", plot_calibration),
-    "predicted": Kind("Predicted against true", plot_predicted),
-    "residuals": Kind("Residuals", plot_residuals),
-    "flags": Kind("Each flag's scores", plot_flags),
-    "importance": Kind("Column importance", plot_importance),
+    "confusion": plot_confusion,
+    "roc": plot_roc,
+    "calibration": plot_calibration,
+    "cutoffs": plot_cutoffs,
+    "predicted": plot_predicted,
+    "residuals": plot_residuals,
+    "flags": plot_flags,
+    "importance": plot_importance,
 }

@@ -78,7 +78,7 @@ def column(save):
 @pytest.fixture
 def predict(save):
     def predict(text, columns, **options):
-        tables = list(read_chunks(save(text, "new.csv"), columns, ReadOptions(**options)))
+        tables = [t for t, _ in read_chunks(save(text, "new.csv"), columns, ReadOptions(**options))]
         assert all(table.columns == columns for table in tables)
         parts = [values(table) for table in tables]
         return {name: [x for part in parts for x in part[name]] for name in parts[0]}
@@ -424,7 +424,7 @@ def test_late_rows_of_a_large_file_still_decide_a_kind(save, small_blocks):
     path = save("doors,y\n" + "".join(f"{cell},a\n" for cell in doors))
     table = read_dataset(path, "y").table
     assert values(table) == {"doors": doors}
-    assert max(map(len, read_chunks(path, table.columns))) < len(doors) / 3
+    assert max(len(chunk) for chunk, _ in read_chunks(path, table.columns)) < len(doors) / 3
 
 
 def test_a_fault_deep_in_a_large_file_has_its_line(save, small_blocks):
@@ -438,7 +438,7 @@ def test_prediction_imports_no_heavy_library(save):
     script = (
         "import sys; from minnet.data.reading.files import read_chunks, Column\n"
         "columns = Column('x', 'number'), Column('town', 'category')\n"
-        "print(sum(map(len, read_chunks(sys.argv[1], columns))))\n"
+        "print(sum(len(t) for t, _ in read_chunks(sys.argv[1], columns)))\n"
         "print(*{'sklearn', 'pandas', 'matplotlib', 'pyarrow', 'polars'} & set(sys.modules))"
     )
     result = subprocess.run([sys.executable, "-c", script, path], capture_output=True, text=True)

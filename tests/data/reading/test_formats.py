@@ -78,7 +78,7 @@ def test_every_format_gives_one_table(write, extension):
     dataset = read_dataset(path, "y")
     assert dataset.target.labels.dtype.kind == "i"
     assert dataset.target.labels[dataset.y].tolist() == [1, 2, 1]
-    for table in [dataset.table, *read_chunks(path, dataset.table.columns)]:
+    for table in [dataset.table, *(each for each, _ in read_chunks(path, dataset.table.columns))]:
         np.testing.assert_array_equal(table.numbers, [[1.234], [np.nan], [3]])
         np.testing.assert_array_equal(table.dates, [[1], [31], [np.nan]])
         assert table.texts[table.names("category")[0]].levels.tolist() == ["00417", "10115"]
@@ -120,7 +120,7 @@ def test_an_archive_is_flattened_and_keeps_its_narrow_type(write):
     path = write("npz")
     dataset = read_dataset(path, None)
     assert dataset.target.labels.tolist() == [1, 2]
-    for table in [dataset.table, *read_chunks(path, dataset.table.columns)]:
+    for table in [dataset.table, *(each for each, _ in read_chunks(path, dataset.table.columns))]:
         assert table.numbers.dtype == np.uint8
         assert table.numbers.tolist() == np.arange(12).reshape(3, 4).tolist()
 
