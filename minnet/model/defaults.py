@@ -16,6 +16,7 @@ from minnet.errors import InputError, warn
 from minnet.training.settings import DECLARED, Settings
 
 LARGE, HUGE = 12_000, 50_000  # rows: from these, work follows gain; and rows are lists of pairs
+RARE = 0.2  # a class with under a tenth of the rows
 HELD_OUT_CELLS = 2_000_000  # rows times classes
 
 # With `hidden` given: one network, trained as a textbook would.
@@ -107,6 +108,8 @@ def tuned(config: Config, size: Size) -> dict[str, Any]:
         "training.patience": 0,
     }
     settings |= _for_pairs(size) if wants_embedding(config, size) else _for_dense(size)
+    if size.balance < RARE:
+        settings |= _for_rare(size, settings)
     effort = config.model.effort
     if size.rows >= LARGE:
         settings |= _for_large(config, size)
@@ -159,6 +162,14 @@ def _for_pairs(size: Size) -> dict[str, Any]:
             (40_000 if size.numbers or size.values else 15_000) / rows, 4, 60
         ),
     }
+
+
+def _for_rare(size: Size, usual: dict[str, Any]) -> dict[str, Any]:
+    """A rare class pulls weakly on the weights, so penalties must too, or risks are flattened."""
+    keys = ("model.input_l1", "training.weight_decay")
+    lighter = {key: float(f"{usual[key] * size.balance**0.5:.2g}") for key in keys}
+    # Most batches have none of its rows, and Adam must remember the few that do.
+    return lighter | ({"training.beta2": 0.999} if usual["model.input_scale"] else {})
 
 
 def _for_large(config: Config, size: Size) -> dict[str, Any]:

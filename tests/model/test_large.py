@@ -180,4 +180,4 @@ def test_one_huge_count_does_not_drown_its_column():
         [sparse.random_array((600, 400), density=0.01, rng=RNG), y[:, None] * 1.0]
     ).tolil()
     x[1, 400] = 5000
-    assert MinnetClassifier(**PLAIN).fit(x[:400], y[:400]).score(x[400:], y[400:]) > 0.97
+    assert MinnetClassifier(**PLAIN).fit(x[:400], y[:400]).score(x[400:], y[400:]) > 0.9

@@ -75,13 +75,16 @@ def test_a_quick_shuffle_predicts_what_the_shuffled_table_does(options):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("rows", [10_000, 60_000])
+@pytest.mark.parametrize("rows", [25_000, 60_000])
 def test_the_riskiest_rows_of_a_rare_class_get_their_true_risk(rows):
-    rng = np.random.default_rng(1)
-    x = rng.normal(size=(rows + 50_000, 6))
-    risk = 1 / (1 + np.exp(7.6 - 1.5 * x[:, 0] - 0.8 * x[:, 1]))
-    model = MinnetClassifier().fit(x[:rows], rng.random(rows) < risk[:rows])
-    p, risk = model.predict_proba(x[rows:])[:, 1], risk[rows:]
-    top = p > np.quantile(p, 0.99)
-    assert p[top].mean() / risk[top].mean() == pytest.approx(1, abs=0.45)
-    assert p.mean() / risk.mean() == pytest.approx(1, abs=0.45)
+    """One row in 500 is positive. So few leave much to luck, which several tables even out."""
+    ratios = []
+    for seed in range(3):
+        rng = np.random.default_rng(seed)
+        x = rng.normal(size=(rows + 30_000, 6))
+        risk = 1 / (1 + np.exp(7.6 - 1.5 * x[:, 0] - 0.8 * x[:, 1]))
+        model = MinnetClassifier().fit(x[:rows], rng.random(rows) < risk[:rows])
+        p, risk = model.predict_proba(x[rows:])[:, 1], risk[rows:]
+        top = p > np.quantile(p, 0.99)
+        ratios.append([p[top].mean() / risk[top].mean(), p.mean() / risk.mean()])
+    assert np.mean(ratios, 0) == pytest.approx([1, 1], abs=0.35)

@@ -128,9 +128,9 @@ class Classes(Target):
         return {"classes": self.labels.tolist()}
 
     def error(self, estimates: Array, encoded: Array, weights: Array) -> float:
-        # The Brier score: Σ (p - y)² = Σ p² - 2 p_label + 1
+        # Squared error would hardly see a rare class. The floor keeps one sure miss from deciding.
         right = estimates[np.arange(len(encoded)), encoded]
-        return float(np.average((estimates**2).sum(1) - 2 * right + 1, weights=weights))
+        return float(np.average(-np.log(right.clip(1e-4)), weights=weights))
 
     def calibrate(self, estimates: Array, encoded: Array, weights: Array) -> Self:
         temperature, odds = fit_calibration(estimates[:, None], encoded[:, None], weights)

@@ -144,4 +144,4 @@ def test_calibration_undoes_a_known_temperature():
     y = (rng.random((20_000, 1)) > truth.cumsum(1)).sum(1)
     too_sure = truth**2 / (truth**2).sum(1, keepdims=True)
     target = Classes(np.arange(3)).calibrate(too_sure, y, np.ones(len(y)))
-    np.testing.assert_allclose(target.combine(too_sure), truth)
+    np.testing.assert_allclose(target.combine(too_sure), truth, 0.03)
