@@ -129,7 +129,7 @@ def _for_dense(size: Size) -> dict[str, Any]:
     rows, numbers = size.rows, size.numbers
     bins, epochs, l1, more = 16, np.clip(100_000 / rows, 28, 100), min(8e-4, 5 / rows), {}
     if size.target.task == "regression":  # Amounts have finer detail to learn than classes do.
-        bins, epochs, l1 = 32, np.clip(125_000 / rows, 32, 150), l1 / 5
+        bins, epochs, l1 = 32, np.clip(100_000 / rows, 28, 150), l1 / 5
         # Intervals need more held-out rows than two splits of a small table give.
         more = {"model.members": 12, "model.pilots": 4} if rows < 1500 else {"model.members": 8}
     bins = 48 if rows >= LARGE else bins
