@@ -67,7 +67,8 @@ class Size(NamedTuple):
             else next((f"the text column {name!r}" for name in texts), "")
         )
         sizes = np.bincount(data.strata)
-        balance = 2 * sizes.min() / len(data) if len(sizes) == 2 else 1.0
+        are_two = len(sizes) == 2 and data.target.task != "regression"
+        balance = 2 * sizes.min() / len(data) if are_two else 1.0
         return cls(len(data), numbers, data.target, values, lists, float(balance))
 
 
@@ -87,9 +88,8 @@ def wants_embedding(config: Config, size: Size) -> bool:
     cells = size.rows * size.values
     if model.hidden is not None:
         return size.values > MOST_SLOTS or cells > 50_000_000
-    return (
-        size.values > MOST_SLOTS or cells > 8_000_000 or (size.rows >= HUGE and size.numbers <= 100)
-    )
+    is_huge = size.rows >= HUGE and size.numbers <= 100
+    return is_huge or size.values > MOST_SLOTS or cells > 8_000_000
 
 
 def tuned(config: Config, size: Size) -> dict[str, Any]:

@@ -48,7 +48,7 @@ def fit(
     return train_model(recipe, prepared, conditions or Conditions())
 
 
-def refit(first: Fit, data: Dataset, conditions: Conditions) -> Fit:
+def refit(first: Fit, data: Dataset, conditions: Conditions) -> Model:
     """The same recipe on more rows. Early stopping has had its say, and needs no rows now."""
     recipe, best = first.recipe, [history.best_epoch for history in first.histories]
     if not recipe.pilots and not isinstance(data.target, Amounts):  # Those need held-out rows.
@@ -57,7 +57,7 @@ def refit(first: Fit, data: Dataset, conditions: Conditions) -> Fit:
         recipe = replace(recipe, preparation=replace(recipe.preparation, validation=0.0))
     elif not recipe.preparation.validation and first.histories[0].validation_loss:
         recipe = replace(recipe, preparation=replace(recipe.preparation, validation=0.1))
-    return train_model(recipe, prepare(recipe, data), conditions)
+    return train_model(recipe, prepare(recipe, data), conditions).model
 
 
 def prepare(recipe: Recipe, data: Dataset, validation: Dataset | None = None) -> Prepared:

@@ -48,24 +48,20 @@ def train_run(
     with claim(name, job, out, resume) as folder, noting_warnings() as noted:
         if not is_finished(folder):
             noted += warnings
-            film, wants_refit = Film() if Film.suits(rows.train) else None, config.data.refit
+            film, share = (
+                Film() if Film.suits(rows.train) else None,
+                0.5 if config.data.refit else 1,
+            )
             conditions = Conditions(
                 progress, film.record if film else None, (folder / UNFINISHED, job)
             )
-            result = fit(
-                config,
-                rows.train,
-                rows.validation,
-                conditions.for_stage(0, 0.5 if wants_refit else 1),
-            )
-            saved, every_row = result, rows.every_row() if wants_refit else rows.train
-            if len(every_row) > len(rows.train):
+            result = fit(config, rows.train, rows.validation, conditions.for_stage(0, share))
+            model, refitted = result.model, None
+            if config.data.refit and (rows.test or rows.validation):
                 (again := folder / UNFINISHED / "refit").mkdir(exist_ok=True)
-                saved = refit(
-                    result, every_row, Conditions(progress, None, (again, job)).for_stage(0.5, 1)
-                )
-            save(saved.model, folder / MODEL_FILE)
-            refitted = None if saved is result else len(every_row)
+                data, conditions = rows.every_row(), Conditions(progress, None, (again, job))
+                model, refitted = refit(result, data, conditions.for_stage(share, 1)), len(data)
+            save(model, folder / MODEL_FILE)
             _write(folder, name, rows, result, film, refitted, noted)
         return {"run": str(folder), **json.loads((folder / "metrics.json").read_bytes())}
 
@@ -119,7 +115,9 @@ def _write(
     metrics["warnings"] = [*judgement["warnings"], *warnings]
     write_atomically(folder / "metrics.json", json.dumps(metrics, indent=2))
 
-    canvas.save(figures.plot_loss(histories, name), folder / "loss.png")
+    canvas.save(
+        figures.plot_loss(histories, name, len(histories) - len(model.members)), folder / "loss.png"
+    )
     scores.draw(scored, model.target.figures, folder)
     if curve.is_curve(rows.train):
         canvas.save(curve.plot_curve(model, rows.train), folder / "curve.png")
@@ -135,7 +133,7 @@ def _history_csv(histories: list[History]) -> str:
     header = ["epoch", *curves, "network", *(f"gradient_{i + 1}" for i in range(layers))]
     rows = []
     for number, history in enumerate(histories, 1):
-        columns = zip_longest(history.gradient_sizes, *(getattr(history, name) for name in curves))
-        for epoch, (sizes, *values) in enumerate(columns, 1):
-            rows.append([epoch, *values, number, *sizes])
+        values = zip_longest(history.gradient_sizes, *(getattr(history, name) for name in curves))
+        for epoch, (sizes, *figures) in enumerate(values, 1):
+            rows.append([epoch, *figures, number, *sizes])
     return to_csv([header, *rows])

@@ -12,8 +12,11 @@ from minnet.runs.report.canvas import COLOURS, label, new_figure
 from minnet.training.history import History
 
 
-def plot_loss(histories: History | Sequence[History], title: str = "") -> Figure:
-    """Training and validation loss by epoch: one line of each for every network."""
+def plot_loss(histories: History | Sequence[History], title: str = "", pilots: int = 0) -> Figure:
+    """Training and validation loss by epoch: one line of each for every network.
+
+    The first `pilots` of them were only trials.
+    """
     histories = [histories] if isinstance(histories, History) else histories
     figure, axes = new_figure()
     several = len(histories) > 1
@@ -25,7 +28,8 @@ def plot_loss(histories: History | Sequence[History], title: str = "") -> Figure
         style = {"lw": 1.4 if several else 2, "marker": marker}
         (line,) = axes.plot(epochs, history.loss, color=colours[0], **style)
         if len(histories) <= len(COLOURS):
-            key[f"network {n + 1}" if several else "training"] = line
+            name = "a pilot" if n < pilots else f"network {n + 1 - pilots}"
+            key[name if several else "training"] = line
         else:
             key["on training rows"] = Line2D([], [], color="grey")
         if losses := history.validation_loss:
@@ -39,7 +43,7 @@ def plot_loss(histories: History | Sequence[History], title: str = "") -> Figure
         key["on validation rows"] = Line2D([], [], ls="--", color="grey")
 
     scale_loss([axes], from_zero=not several)
-    each = f", for each of {len(histories)} networks" if several else ""
+    each = ", for each network" + " and a pilot" * pilots if several else ""
     axes.set_title(f"{label(title) + ': loss' if title else 'Loss'} by epoch{each}", size=14)
     place = {"loc": "upper left", "bbox_to_anchor": (1, 1)} if several else {"loc": "best"}
     axes.legend(key.values(), key, frameon=False, fontsize=11, **place)
