@@ -153,14 +153,15 @@ class MinnetEstimator(BaseEstimator):
             prepared = prepare(recipe, data)
             numbered = enumerate(recipe.in_turn())
             members = tuple(Trainee(own, prepared, n).build() for n, own in numbered)
-            model = Model(prepared.encoder, prepared.target, members, recipe.shareable_record)
+            record = recipe.shareable_record
+            model = Model(prepared.encoder, prepared.target, members, record, prepared.typicals)
             self._keep(X, model, [], config, Size.of(data))
         self._follow(config)
 
         model, recipe = self.model_, _steady(config, self._size)
         model.encoder.warn_of_changes(data.table)
         rows = encode(data, model.encoder, model.target, model.networks[0].dtype.name)
-        prepared = Prepared(model.encoder, model.target, rows, None)
+        prepared = Prepared(model.encoder, model.target, rows, None, model.typicals)
         # Until the networks have trained on them, these rows are held out.
         unseen = None if is_first else HeldOut(rows, estimate(model.members, rows, model.target))
         for n, (network, state) in enumerate(zip(model.networks, self._states, strict=True)):

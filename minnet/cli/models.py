@@ -21,7 +21,7 @@ run_argument = click.argument("run", type=PATH)
 table_argument = click.argument("rows", metavar="TABLE", type=PATH)
 threshold_option = click.option(
     "--threshold",
-    type=click.FloatRange(0, 1),
+    type=float,
     metavar="P",
     help="Say yes above this probability: of the rarer of two classes, or of each flag.",
 )
@@ -41,6 +41,8 @@ def _open(
 
     model = load(run)
     if threshold is not None:
+        if not 0 <= threshold <= 1:
+            raise InputError(f"--threshold must be from 0 to 1, not {threshold}")
         model = replace(model, target=model.target.at_threshold(threshold))
     stored = {f"data.{key}": value for key, value in model.config["data"].items()}
     if wrong := [override for override in overrides if not override.lower().startswith("data.")]:
@@ -124,8 +126,9 @@ def evaluate(
     run: Path, rows: Path, importance: bool, out: Path | None, as_json: bool, **given: Any
 ) -> None:
     """Score a model on labelled rows, and plot how it does."""
-    from minnet.data.targets.metrics import METRICS, cutoff_table, loss_among, show
+    from minnet.data.targets.metrics import cutoff_table, show
     from minnet.runs.account import as_sentence
+    from minnet.runs.columns import measure
     from minnet.runs.evaluate import evaluate_file
 
     model, settings = _open(run, **given)
@@ -135,18 +138,17 @@ def evaluate(
     if as_json:
         return say_json(scores)
     say(f"Data: {'; '.join(scores['notes'])}\n")
+    if given["threshold"] is not None:
+        say(f"With a threshold of {given['threshold']:g}:")
     say(describe_scores(scores, "row", scores["baseline"]) + "\n")
     if cutoffs := cutoff_table(scores):
         say(f"If {scores['positive']!r} is predicted above each threshold:\n{table(cutoffs)}\n")
     for warning in scores["warnings"]:
         say(as_sentence(warning))
     if importance:
-        loss = loss_among(model.target.metrics)
+        loss, change = measure(model.target)
         rises = [(name, show(loss, rise, 4, "+")) for name, rise in scores["importance"].items()]
-        say(
-            table([("column", f"{METRICS[loss].title} when shuffled"), *rises], most=MOST_ROWS)
-            + "\n"
-        )
+        say(table([("column", f"{change} when shuffled"), *rises], most=MOST_ROWS) + "\n")
     say(f"Figures are in {scores['figures']}")
 
 

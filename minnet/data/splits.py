@@ -71,7 +71,7 @@ def copies_of(held: Dataset, data: Dataset) -> np.ndarray:
         codes = np.array([known.find(level) for level in other.levels], int)
         codes[codes < 0] = len(text.levels)  # a value that `data` lacks
         categories.append(np.concatenate([np.append(codes, -1)[other.codes], text.codes]))
-    labels = np.concatenate([held.strata, data.strata])
+    labels = np.concatenate([held.strata, data.strata]) + 1  # A new class is -1.
     return find_copies(numbers, categories, labels)[len(held) :] < len(held)
 
 

@@ -20,6 +20,7 @@ from minnet.errors import InputError
 from minnet.files import Arrays, read_archive, write_archive
 from minnet.model.migration import from_version_1
 from minnet.model.model import Member, Model
+from minnet.model.typical import Typical
 from minnet.nn.activators import ACTIVATORS, Activator
 from minnet.nn.layers import Dense, Dropout, Embedding, Scale
 from minnet.nn.losses import LOSSES
@@ -44,7 +45,8 @@ _checker: Any = cache(TypeAdapter)
 
 def save(model: Model, path: str | Path) -> None:
     encoder = model.encoder
-    arrays = {"encoder.mean": encoder.mean, "encoder.typical": encoder.typical}
+    arrays = {"encoder.mean": encoder.mean}
+    arrays |= {"typical.rows": model.typicals.rows, "typical.shares": model.typicals.shares}
     header = {
         "columns": [asdict(column) for column in encoder.columns],
         "scaler": _pack(encoder.scaler, "scaler", arrays),
@@ -83,7 +85,6 @@ def _rebuild(header: dict[str, Any], arrays: Arrays) -> Model:
         tuple(_unpack(block, f"block.{n}", arrays) for n, block in enumerate(header["blocks"])),
         _unpack(header["drift"], "drift", arrays),
         arrays["encoder.mean"],
-        arrays["encoder.typical"],
     )
     target, members = _unpack(header["target"], "target", arrays), []
     edges = {0, *(place.stop for place in encoder.places)}
@@ -92,7 +93,13 @@ def _rebuild(header: dict[str, Any], arrays: Arrays) -> Model:
             raise ValueError("its networks do not match its blocks")
         members.append(Member(_unpack_network(described, n, arrays)))
     gauge = Member(_unpack_network(header["gauge"], "gauge", arrays)) if "gauge" in header else None
-    model = Model(encoder, target, tuple(members), header["config"], gauge)
+    # Version 1 has none. Its inputs are centred, so a row of zeros is an average one.
+    typicals = Typical(np.zeros((1, encoder.width)), np.ones(1))
+    if header["version"] > 1:
+        typicals = Typical(
+            arrays["typical.rows"].reshape(-1, encoder.width), arrays["typical.shares"]
+        )
+    model = Model(encoder, target, tuple(members), header["config"], typicals, gauge)
     # Any mismatch between the pieces shows in a prediction.
     predictions = model.predictions(Table.blank(encoder.columns))
     if predictions.shape != (1, target.width) or not target.columns(predictions, LEVEL):

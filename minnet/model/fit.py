@@ -13,7 +13,7 @@ from minnet.data.dataset import Dataset
 from minnet.data.encoding.encoder import Encoder
 from minnet.data.encoding.pairs import PairEncoder
 from minnet.data.splits import split
-from minnet.data.targets import Amounts, Target
+from minnet.data.targets import Amounts, Classes, Target
 from minnet.errors import warn
 from minnet.model.defaults import Size
 from minnet.model.intervals import with_intervals
@@ -22,6 +22,7 @@ from minnet.model.members import Conditions, Prepared, Trainee, train_together
 from minnet.model.model import Model
 from minnet.model.pilots import Verdict, fly_pilots
 from minnet.model.recipe import Recipe, resolve
+from minnet.model.typical import Typical
 from minnet.training.engines import Workload, choose_engine
 from minnet.training.history import History
 from minnet.training.rows import Rows
@@ -57,7 +58,11 @@ def refit(first: Fit, data: Dataset, conditions: Conditions) -> Model:
         recipe = replace(recipe, preparation=replace(recipe.preparation, validation=0.0))
     elif not recipe.preparation.validation and first.histories[0].validation_loss:
         recipe = replace(recipe, preparation=replace(recipe.preparation, validation=0.1))
-    return train_model(recipe, prepare(recipe, data), conditions).model
+    model, scored = train_model(recipe, prepare(recipe, data), conditions).model, first.model.target
+    if isinstance(model.target, Classes) and isinstance(scored, Classes):
+        # The scores' cut-offs are for this class, even if it is no longer the rarer.
+        return replace(model, target=replace(model.target, positive=scored.positive))
+    return model
 
 
 def prepare(recipe: Recipe, data: Dataset, validation: Dataset | None = None) -> Prepared:
@@ -82,7 +87,8 @@ def prepare(recipe: Recipe, data: Dataset, validation: Dataset | None = None) ->
         target = data.target.fit(data.y)
         rows = _with_answers(x, data, target)
         held_out = encode(validation, encoder, target, how.dtype) if validation else None
-    return Prepared(encoder, target, rows, held_out, tuple(holdouts))
+    typicals = Typical.of(rows, data.strata, encoder.width)
+    return Prepared(encoder, target, rows, held_out, typicals, tuple(holdouts))
 
 
 def encode(data: Dataset, encoder: Encoder, target: Target, dtype: str) -> Rows:
@@ -107,7 +113,7 @@ def train_model(recipe: Recipe, data: Prepared, conditions: Conditions) -> Fit:
     trainees = [Trainee(own_recipe, data, number) for number, own_recipe in numbered]
     trained = verdict.kept + train_together(trainees, conditions.for_stage(share, 1))
     members, histories = zip(*trained, strict=True)
-    model = Model(data.encoder, verdict.target, members, recipe.shareable_record)
+    model = Model(data.encoder, verdict.target, members, recipe.shareable_record, data.typicals)
     if isinstance(model.target, Amounts):
         model = with_intervals(model, recipe, data, verdict.held_out)
     return Fit(model, [*verdict.shown, *histories], recipe, time.perf_counter() - start)

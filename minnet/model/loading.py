@@ -29,11 +29,12 @@ class Partition(NamedTuple):
     train: Dataset
     validation: Dataset | None  # only from a file of its own: `fit` holds out any other
     test: Dataset | None
+    copies: Dataset | None = None  # earlier copies of test rows, which a split by time leaves out
 
     def every_row(self) -> Dataset:
         """But for those of a class that training lacks."""
         data = self.train
-        for more in filter(None, (self.validation, self.test)):
+        for more in filter(None, (self.copies, self.validation, self.test)):
             data = data.followed_by(more.take(np.flatnonzero(more.strata >= 0)))
         return data
 
@@ -89,7 +90,7 @@ def partition(config: Config, data: Dataset) -> Partition:
     data.target.check(data.y)
     if not named_source(str(settings.source)):
         warn_of_leaks(data)
-    columns, validation, test = data.table.columns, None, None
+    columns, validation, test, copies = data.table.columns, None, None, None
     if isinstance(settings.validation, str):
         validation = read_more(settings.validation, settings, columns, data.target, settings.weight)
         validation = validation.matched(data.target, "data.validation", only_usable=True)
@@ -99,9 +100,16 @@ def partition(config: Config, data: Dataset) -> Partition:
         data = _without_copies(data, test)
     else:
         kept, held = split(data, settings.test, np.random.default_rng([config.seed, 4]))
+        if len(left := np.setdiff1d(np.arange(len(data)), np.r_[kept, held], assume_unique=True)):
+            warn(
+                f"{len(left):,} earlier rows are copies of test rows, and are left out of training"
+            )
+            copies = data.take(left)
         if len(held):
             data, test = data.take(kept), data.take(held)
-    return Partition(without_idle_text(data, list(map(fold, settings.kinds))), validation, test)
+    return Partition(
+        without_idle_text(data, list(map(fold, settings.kinds))), validation, test, copies
+    )
 
 
 def read_more(

@@ -15,6 +15,7 @@ from minnet.data.splits import Split
 from minnet.data.targets import Target
 from minnet.model.model import Member
 from minnet.model.recipe import Recipe
+from minnet.model.typical import Typical
 from minnet.nn.activators import Softmax
 from minnet.nn.arrays import Array
 from minnet.nn.losses import CrossEntropy
@@ -48,6 +49,7 @@ class Prepared(NamedTuple):
     target: Target
     rows: Rows
     validation: Rows | None
+    typicals: Typical
     holdouts: tuple[Split, ...] = ()  # with no validation rows, each pilot's split of `rows`
 
 

@@ -35,7 +35,7 @@ def from_version_1(header: dict[str, Any], arrays: Arrays) -> tuple[dict[str, An
     arrays |= {"scaler.centre": old["centre"], "scaler.factor": old["factor"]}
     arrays |= {"drift.low": centre - reach, "drift.high": centre + reach}
     arrays["drift.typical"] = np.full(len(numbers), np.nan)
-    arrays |= {"target.odds": np.ones(1), "encoder.typical": np.empty(0)}
+    arrays["target.odds"] = np.ones(1)
     had_blanks = [numbers[place] for place in old["flagged"] if place < len(numbers)]
     had_blanks += [block["column"] for block, _ in blocks if block.get("blank", -1) >= 0]
     return header | {

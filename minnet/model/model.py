@@ -15,6 +15,7 @@ from minnet.data.table import Table
 from minnet.data.targets import Amounts, Classes, Target
 from minnet.data.targets.amounts import LEVEL
 from minnet.errors import InputError, suggest
+from minnet.model.typical import Typical
 from minnet.nn.activators import Softmax
 from minnet.nn.arrays import Array
 from minnet.nn.backprop import forward
@@ -51,6 +52,7 @@ class Model:
     target: Target
     members: tuple[Member, ...]
     config: dict[str, Any]  # the settings that trained it
+    typicals: Typical
     gauge: Member | None = None  # for amounts: it tells where the misses are wide
 
     @property
@@ -101,7 +103,7 @@ class Model:
 
     @property
     def typical(self) -> Array:
-        """The probability of each class or flag, or each amount, for an average training row."""
+        """The probability of each class or flag, or each amount, that reasons are measured from."""
         from minnet.model.reasons import Reasons
 
         count = len(self.target.names) if isinstance(self.target, Amounts) else None

@@ -24,6 +24,7 @@ from minnet.nn.pairs import as_pairs, as_sparse
 
 PIECE_CELLS = 1 << 18
 SOFTMAX_POINTS = 8
+Pass = tuple[list[Array], list[Array]]
 
 
 @dataclass(frozen=True)
@@ -54,22 +55,21 @@ class Opened:
         inputs = self.member.inputs(x)
         return forward(network.layers[:count], network.parameters[:count], inputs, 0)[0][-1]
 
-    def rest(self, z: Array) -> tuple[list[Array], list[Array]]:
+    def rest(self, z: Array) -> Pass:
         """The z and the activations of the first Dense layer, and of each later one."""
         network, later = self.member.network, slice(self.first + 1, None)
         a = network.layers[self.first].activator.forward(z)
         zs, activations = forward(network.layers[later], network.parameters[later], a, 0)
         return [z, *zs], activations
 
-    def slope(self, z: Array, usual: Array, seed: Array) -> Array:
+    def slope(self, row: Pass, usual: Pass, seed: Array) -> Array:
         """The backward pass from `seed` · output down to z, with slopes over the whole way.
 
         Each activator's slope is its rise over its run between the usual z and the row's, and not
-        its slope at the row. So slope · (z - usual) is exactly the change in the output.
+        its slope at the row. So slope · (z - usual z) is exactly the change in the output.
         """
-        network = self.member.network
-        (zs, activations), (usual_zs, usual_activations) = self.rest(z), self.rest(usual)
-        da = seed
+        network, da = self.member.network, seed
+        (zs, activations), (usual_zs, usual_activations) = row, usual
         for k in reversed(range(len(zs))):
             layer, run = network.layers[self.first + k], zs[k] - usual_zs[k]
             f = layer.activator
@@ -95,8 +95,8 @@ class Reasons:
 
     @cached_property
     def typical(self) -> Array:
-        """The predictions for the average of the encoded training rows."""
-        return self._predict(self._usual_zs)[0]
+        """The mean prediction for the model's average rows."""
+        return self.model.typicals.shares @ self._predict(self._usual_zs)
 
     def contributions(
         self, table: Table, predictions: Array, choice: int | None = None
@@ -146,16 +146,13 @@ class Reasons:
 
     @cached_property
     def _usual(self) -> Array:
-        typical = self.model.encoder.typical
-        return (typical if len(typical) else np.zeros(len(self.owners))).astype(self.dtype)
+        return self.model.typicals.rows.astype(self.dtype)
 
     @cached_property
     def _usual_zs(self) -> list[Array]:
-        usual = self._usual[None]
-        return [
-            each.z(as_pairs(usual, self.dtype) if each.member.network.takes_pairs else usual)
-            for each in self.opened
-        ]
+        is_listed = self.model.networks[0].takes_pairs
+        x = as_pairs(self._usual, self.dtype) if is_listed else self._usual
+        return [each.z(x) for each in self.opened]
 
     @cached_property
     def _by_column(self) -> Any:
@@ -167,9 +164,10 @@ class Reasons:
         return csr_array((np.ones(len(inputs), self.dtype), (inputs, self.owners[inputs])), shape)
 
     @cached_property
-    def _usual_parts(self) -> list[Array]:
-        """For each member: each column's part of the usual z."""
-        return [self._by_column.multiply(self._usual[:, None]).T @ each.W for each in self.opened]
+    def _usual_parts(self) -> list[list[Array]]:
+        """For each member and each average row: each column's part of its z."""
+        rows = [self._by_column.multiply(row[:, None]).T for row in self._usual]
+        return [[row @ each.W for row in rows] for each in self.opened]
 
     def _raw(self, x: Array, chosen: Array) -> Array:
         """The mean of the members' reasons, before calibration."""
@@ -182,8 +180,13 @@ class Reasons:
             self.opened, self._usual_zs, self._usual_parts, strict=True
         ):
             seed = target.seed(chosen, each.member.network.outputs).astype(self.dtype)
-            slope = each.slope(each.z(x), usual_z, seed)
-            usual += slope @ parts.T
+            row, slope = each.rest(each.z(x)), np.zeros((len(x), usual_z.shape[1]), self.dtype)
+            for z, own, share in zip(
+                usual_z, parts, self.model.typicals.shares.tolist(), strict=True
+            ):
+                towards = each.slope(row, each.rest(z[None]), share * seed)
+                slope += towards
+                usual += towards @ own.T
             if is_listed:
                 slopes += np.einsum("pu,pu->p", slope[rows], each.W[listed.indices])
             else:

@@ -33,4 +33,5 @@ def describe_refit(metrics: Mapping[str, Any]) -> list[str]:
 
 
 def as_sentence(warning: str) -> str:
-    return f"{warning[:1].upper()}{warning[1:]}."
+    starts_with_key = "." in warning.partition(" ")[0]
+    return f"{warning}." if starts_with_key else f"{warning[:1].upper()}{warning[1:]}."

@@ -9,12 +9,21 @@ import numpy as np
 from minnet.cores import one_blas_thread
 from minnet.data.dataset import Dataset
 from minnet.data.table import Categories, Table
-from minnet.data.targets.metrics import loss_among
+from minnet.data.targets import Target
+from minnet.data.targets.metrics import METRICS, loss_among
 from minnet.model.model import Model
 from minnet.model.reasons import Reasons
 
 MOST_ROWS, FEWEST_ROWS = 10_000, 100
 LEADING, POINTS, VALUES, EFFECT_ROWS, MOST_LINES = 6, 12, 8, 100, 4
+
+
+def measure(target: Target) -> tuple[str, str]:
+    """The metric that ranks the columns, and its change in words."""
+    if target.task == "regression" and target.names[1:]:  # Their units may be far apart.
+        return "r2", "fall in R²"
+    loss = loss_among(target.metrics)
+    return loss, f"rise in {METRICS[loss].title}"
 
 
 def importance(
@@ -31,10 +40,11 @@ def importance(
     budget = np.clip(cells // len(reasons.names), FEWEST_ROWS, 5 * MOST_ROWS)
     data = data.take(rng.permutation(len(data))[: min(budget, MOST_ROWS)])
     orders = [rng.permutation(len(data)) for _ in range(np.clip(budget // len(data), 1, 5))]
-    loss, shuffled = loss_among(target.metrics), reasons.shuffler(data.table)
+    loss, shuffled = measure(target)[0], reasons.shuffler(data.table)
 
     def loss_with(column: int, order: np.ndarray) -> float:
-        return target.score(shuffled(column, order), data.y)[loss]
+        score = target.score(shuffled(column, order), data.y)[loss] or 0.0
+        return score if METRICS[loss].is_loss else -score
 
     with one_blas_thread():
         before, rises = loss_with(0, np.arange(len(data))), {}

@@ -12,7 +12,7 @@ RESAMPLES, MOST_CELLS = 60, 10_000
 Z = 1.96
 
 
-def judge(scored: Scored, seen: np.ndarray) -> dict[str, Any]:
+def judge(scored: Scored, seen: np.ndarray, is_held_out: bool = True) -> dict[str, Any]:
     """The `baseline` scores, each score's 95% `margin`, and `warnings`.
 
     `seen` holds the true values that a guess may go by: those of the training rows.
@@ -23,7 +23,8 @@ def judge(scored: Scored, seen: np.ndarray) -> dict[str, Any]:
     baseline = guesser.score_pieces(np.array_split(guesses, guesses.size // 1_000_000 + 1), y)
     baseline["rows"] = scores["rows"]
     if scores["rows"] < FEWEST_ROWS:
-        return {"baseline": baseline, "margins": {}, "warnings": []}
+        few = ["there are too few scored rows to tell how good the model is"]
+        return {"baseline": baseline, "margins": {}, "warnings": few if is_held_out else []}
 
     # A resample may be smaller than the whole, whose error is then less by a known factor.
     rng, loss = np.random.default_rng(0), loss_among(target.metrics)
@@ -54,10 +55,18 @@ def _doubts(
     gain, found = baseline[loss] - scores[loss], []
     ours, theirs = (show(loss, each[loss]) for each in (scores, baseline))
     both = f"its {METRICS[loss].title} is {ours}, against {theirs}"
-    if gain <= max(margin_of_gain, 0.002 * baseline[loss]):
+    ranks_well = (scores.get("roc_auc") or 0) - 2 * margins.get("roc_auc", 0) > 0.6
+    if sum(each["rows"] > 0 for each in scores.get("classes", {}).values()) == 1:
+        found.append("these rows all have one class, so the scores tell little")
+    elif gain <= 0 and ranks_well:
+        found.append(
+            f"the model ranks rows usefully, but its probabilities are off: {both} for always "
+            "guessing; class weights or a changed base rate do that"
+        )
+    elif gain <= max(margin_of_gain, 0.002 * baseline[loss]):
         chance = ", which could be chance on so few rows" if gain > 0 else ""
         found.append(f"the model is no better than always guessing: {both}{chance}")
-    elif "cutoffs" in scores and scores["accuracy"] <= baseline["accuracy"]:
+    elif scores.get("threshold") == 0.5 and _seldom_says_yes(scores, baseline):
         found.append(
             f"the model ranks rows usefully, but is right no more often than never saying "
             f"{scores['positive']!r} would be; choose a lower cut-off with --threshold"
@@ -68,3 +77,8 @@ def _doubts(
             "are unlike the rows that set its width"
         )
     return found
+
+
+def _seldom_says_yes(scores: dict[str, Any], baseline: dict[str, Any]) -> bool:
+    recall = scores["classes"][scores["positive"]]["recall"] or 0
+    return scores["accuracy"] <= baseline["accuracy"] and recall < 0.5

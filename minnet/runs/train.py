@@ -93,7 +93,7 @@ def _write(
 
     data = rows.test or rows.train
     scored = Scored.of(model, data, f"{name}: {'test' if rows.test else 'training'} rows")
-    judgement = judge(scored, rows.train.y)
+    judgement = judge(scored, rows.train.y, rows.test is not None)
     metrics: dict[str, Any] = {
         "task": model.target.task,
         "engine": last.engine,

@@ -121,3 +121,17 @@ def test_refit_saves_a_model_of_every_row_and_keeps_the_honest_scores(minnet_cli
     assert refitted["test"] == plain["test"]
     assert (minnet.load("b").predict(later[1::2]) == "Left").mean() > 0.95
     assert minnet.load_config("b/config.yaml").data.refit
+
+
+def test_refit_keeps_the_positive_class_and_a_test_file_may_have_a_new_one(minnet_cli, customers):
+    later = pd.concat([customers] * 2).assign(churn="Left", spend=np.arange(1800) / 7)
+    later.iloc[:3, -1] = "Paused"
+    later.to_csv("later.csv", index=False)
+    found = minnet_cli(*TRAIN, "--set", "data.test=later.csv", "--refit", "--out", "r", "--json")
+    assert found["refit"] == {"rows": 900 + 1797}
+    assert "p_Left" in read(minnet_cli("predict", "r", "current.csv", "--why", 1))["why_1"][0]
+
+
+def test_a_handful_of_test_rows_is_said_to_be_too_few(minnet_cli, customers):
+    customers[:30].to_csv("customers.csv", index=False)
+    assert "too few scored rows" in minnet_cli(*TRAIN).stdout

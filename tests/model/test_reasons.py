@@ -88,3 +88,12 @@ def test_the_riskiest_rows_of_a_rare_class_get_their_true_risk(rows):
         top = p > np.quantile(p, 0.99)
         ratios.append([p[top].mean() / risk[top].mean(), p.mean() / risk.mean()])
     assert np.mean(ratios, 0) == pytest.approx([1, 1], abs=0.35)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_column_that_decides_sharply_gets_the_credit(seed):
+    x = np.random.default_rng(seed).normal(size=(600, 3))
+    y = x[:, 0] > 0.05
+    model = MinnetClassifier(effort=0.4).fit(x, y)
+    assert model.model_.typical[1] == pytest.approx(y.mean(), abs=0.1)
+    assert np.median(model.contributions(x, of=True)["col1"][y]) > 0.35

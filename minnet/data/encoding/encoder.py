@@ -39,7 +39,6 @@ class Encoder:
     blocks: tuple[Block, ...]
     drift: Drift
     mean: Array  # subtracted from the output, unless it is empty
-    typical: Array  # the average encoded training row; empty if that is all zeros
 
     @classmethod
     def fit(
@@ -57,15 +56,13 @@ class Encoder:
             *_fit_categories(table),
             *([Components.fit(sample)] if components else []),
         ]
-        encoder = cls(
-            table.columns, scaler, with_width(blocks), Drift.fit(table), np.empty(0), np.empty(0)
-        )
+        encoder = cls(table.columns, scaler, with_width(blocks), Drift.fit(table), np.empty(0))
         limits.check(encoder.width, limits.ENCODED_WIDTH, "encoded columns")
+        if scaling != "robust":
+            return encoder
         rows = np.random.default_rng(0).permutation(len(table))[:MEAN_ROWS]
         mean = encoder.encode(table.take(rows)).mean(0, np.float64)
-        return replace(
-            encoder, **{"mean" if scaling == "robust" else "typical": mean.astype(np.float32)}
-        )
+        return replace(encoder, mean=mean.astype(np.float32))
 
     @cached_property
     def places(self) -> list[slice]:

@@ -1,6 +1,6 @@
 """The encoder for networks that start with an Embedding: each row becomes a short list of pairs."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
@@ -17,7 +17,6 @@ from minnet.data.pair_rows import PairRows
 from minnet.data.table import Table
 
 MOST_SLOTS = 500_000  # inputs for one category column
-MEAN_CELLS = 500_000
 MANY_VALUES = 200  # A category with more has mostly rare inputs.
 
 
@@ -49,18 +48,9 @@ class PairEncoder(Encoder):
             *sorted(categories, key=lambda block: block.width),
             *(block for block, _ in lists),
         ]
-        encoder = cls(
-            table.columns, scaler, with_width(blocks), Drift.fit(table), np.empty(0), np.empty(0)
-        )
+        encoder = cls(table.columns, scaler, with_width(blocks), Drift.fit(table), np.empty(0))
         limits.check(encoder.width, limits.EMBEDDED_WIDTH, "inputs")
-        rows = encoder._encode(table, dtype, [x for block, x in lists if block.width])
-        sample = rows.take(
-            np.random.default_rng(0).permutation(len(table))[: MEAN_CELLS // rows.shape[1] + 1]
-        )
-        total = np.bincount(
-            sample[:, 0::2].astype(int).ravel(), sample[:, 1::2].ravel(), encoder.width
-        )
-        return replace(encoder, typical=(total / len(sample)).astype(np.float32)), rows
+        return encoder, encoder._encode(table, dtype, [x for block, x in lists if block.width])
 
     @cached_property
     def knots(self) -> tuple[int, int]:

@@ -202,7 +202,10 @@ def read_npz(path: Path, *names: str) -> list[np.ndarray]:
 
 
 def _python_values(batch: Any, place: int) -> list[Any]:
-    return batch.column(place).to_pylist()
+    column = batch.column(place)
+    # Python would give these more digits than they have.
+    is_short = str(column.type).startswith(("float", "halffloat", "date"))
+    return (column.cast("string") if is_short else column).to_pylist()
 
 
 def fetch_openml(name: str, targets: list[str]) -> tuple[RawTable, list[str]]:

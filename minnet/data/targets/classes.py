@@ -206,7 +206,7 @@ class Classes(Target):
         return metric not in ("roc_auc", "pr_auc") or self.width == len(np.unique(y)) == 2
 
     def describe(self, y: Array) -> dict[str, Any]:
-        rows = np.bincount(self.strata(y), minlength=self.width).tolist()
+        rows = np.bincount(self.strata(y) + 1, minlength=self.width + 1)[1:].tolist()
         return {"classes": dict(zip(map(str, self.labels), rows, strict=True))}
 
     def summary(self) -> str:

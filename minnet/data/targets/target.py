@@ -138,4 +138,10 @@ def name_some(noun: str, names: tuple[str, ...], several: str = "") -> str:
     if len(names) == 1:
         return f"the {noun} {names[0]!r}"
     count = several.format(len(names)) if several else f"{len(names):,} {noun}s"
-    return f"{count} ({', '.join(name[:40] for name in names[:5])}{', ...' if names[5:] else ''})"
+    return (
+        f"{count} ({', '.join(_short(name) for name in names[:5])}{', ...' if names[5:] else ''})"
+    )
+
+
+def _short(name: str) -> str:
+    return name if len(name) <= 40 else f"{name[:20]}…{name[-19:]}"

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from minnet.config import dump_yaml
-from minnet.data.targets.metrics import METRICS, breakdown, cutoff_table, loss_among, show
+from minnet.data.targets.metrics import METRICS, breakdown, cutoff_table, show
 from minnet.escaping import printable
 from minnet.model.fit import Fit
 from minnet.model.loading import Partition
@@ -48,8 +48,8 @@ def run_page(
         cutoffs=cutoff_table(scores),
         confusion=panels.confusion(scores),
         charts=panels.quality_charts(scored, model, rows.train),
-        loss=METRICS[loss_among(model.target.metrics)].title,
-        importance=_importance(metrics["importance"], loss_among(model.target.metrics)),
+        change=columns.measure(model.target)[1],
+        importance=_importance(metrics["importance"], columns.measure(model.target)[0]),
         effects=_effects(model, rows, metrics["importance"]),
         kinds=kinds,
         curves=_curves(model, result.histories, list(kinds.values())),

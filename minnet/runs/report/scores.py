@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from minnet.data.targets.metrics import METRICS, loss_among
+from minnet.runs.columns import measure
 from minnet.runs.report.amounts import plot_predicted, plot_residuals
 from minnet.runs.report.canvas import label, new_figure, save
 from minnet.runs.report.scored import Scored
@@ -123,9 +123,7 @@ def plot_importance(scored: Scored) -> Figure:
     axes.barh(range(len(names)), [rises[name] for name in names])
     axes.set_yticks(range(len(names)), map(label, names))
     axes.invert_yaxis()
-    axes.set_xlabel(
-        f"rise in {METRICS[loss_among(scored.target.metrics)].title} when the column is shuffled"
-    )
+    axes.set_xlabel(f"{measure(scored.target)[1]} when the column is shuffled")
     axes.set_title("Permutation importance", size=14)
     return figure
 
