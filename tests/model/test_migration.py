@@ -48,3 +48,13 @@ def test_an_interrupted_run_ends_as_it_would_have_but_only_on_its_own_rows(minne
     assert "changed" in minnet_cli(*command, "--set=data.test=0.3", status=2).stderr
     minnet_cli(*command)
     assert_predicts(minnet_cli("predict", "interrupted", "new.csv"), "interrupted.csv")
+
+
+@pytest.mark.parametrize("kind", ["amounts", "flags", "text"])
+def test_models_of_version_2_predict_and_explain_as_they_did(minnet_cli, kind):
+    folder = Path(__file__).parent.parent / "fixtures" / "version-2"
+    result = minnet_cli("predict", folder / f"{kind}.safetensors", folder / "rows.csv", "--why", 1)
+    found, stored = pd.read_csv(io.StringIO(result.stdout)), pd.read_csv(folder / f"{kind}.csv")
+    for frame in (found, stored):
+        frame["why_1"] = frame["why_1"].str.partition(" by ")[0]
+    pd.testing.assert_frame_equal(found, stored, rtol=1e-6)

@@ -25,7 +25,8 @@ def take_pairs(store: Any, rows: Array, columns: int) -> Array:
         for row in rows:
             longest = max(longest, starts[row + 1] - starts[row])
     gathered = np.empty((len(rows), count), fixed.dtype)
-    for i in range(len(rows)):  # In a loop this short, many rows' waits for memory overlap.
+    # This only brings the rows into the cache. In a loop so short, their waits for memory overlap.
+    for i in range(len(rows)):
         for j in range(0, count, 8):
             gathered[i, j] = fixed[rows[i], j]
     out = np.empty((len(rows), 2 * (count + store.blended + longest)), fixed.dtype)
