@@ -1,21 +1,24 @@
-"""Leaving out a small table's text, if it tells nothing of the target.
+"""Leaving out a small table's text, if it adds nothing to what the other columns tell.
 
 Thousands of inputs of noise would be learned by heart, and cost the other columns their recipe.
 """
 
 from collections.abc import Container
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
 from minnet.data.dataset import Dataset
+from minnet.data.encoding.encoder import Encoder
 from minnet.data.encoding.lists import Words
 from minnet.data.spelling import fold
-from minnet.data.table import Column
+from minnet.data.table import Categories, Column
 
 MOST_ROWS = 12_000
-SHUFFLES, DEVIATIONS = 30, 3.5
-REASON = "text that tells nothing of the target"
+MOST_VALUES, MOST_NUMBERS, RIDGE = 100, 1000, 5.0  # for the straight line
+SHUFFLES, DEVIATIONS = 30, 6  # A faint sign is not worth that cost.
+REASON = "text that adds nothing to the other columns"
 
 
 def without_idle_text(data: Dataset, insisted: Container[str]) -> Dataset:
@@ -24,10 +27,11 @@ def without_idle_text(data: Dataset, insisted: Container[str]) -> Dataset:
     has_others = any(column.kind not in ("text", "ignored") for column in table.columns)
     if len(data) >= MOST_ROWS or not has_others:
         return data
+    unexplained = cache(lambda: _unexplained(data))
     idle = {
         name
         for name in table.names("text")
-        if fold(name) not in insisted and not _tells(data, name)
+        if fold(name) not in insisted and not _tells(table.texts[name], unexplained())
     }
     if not idle:
         return data
@@ -41,14 +45,35 @@ def without_idle_text(data: Dataset, insisted: Container[str]) -> Dataset:
     return replace(data, table=replace(table, columns=columns, texts=texts))
 
 
-def _tells(data: Dataset, name: str) -> bool:
-    """Whether rows with like words have like targets, more than they do once those are shuffled."""
-    block, x = Words.fit(name, data.table.texts[name], may_have_pieces=False)
-    if not block.width:
-        return False
+def _unexplained(data: Dataset) -> np.ndarray:
+    """What a straight line through the other columns leaves of the target."""
     y = data.target.fit(data.y).encode(data.y)
     y = y[:, None] == np.argsort(-np.bincount(y))[:20] if y.ndim == 1 else y[:, :20]
-    y, own = y - y.mean(0), np.asarray(x.multiply(x).sum(1)).ravel()
+    table, y = data.table, y - y.mean(0)
+    narrow = {
+        name: text
+        for name, text in table.texts.items()
+        if len(text.levels) <= MOST_VALUES and name not in table.names("text")
+    }
+    if (
+        not (narrow or table.numbers.size or table.dates.size)
+        or table.numbers.shape[1] > MOST_NUMBERS
+    ):
+        return y
+    columns = tuple(
+        each for each in table.columns if each.kind in ("number", "date") or each.name in narrow
+    )
+    others = replace(table, columns=columns, texts=narrow)
+    x = Encoder.fit(others, "robust").encode(others, "float64")
+    return y - x @ np.linalg.solve(x.T @ x + RIDGE * np.eye(x.shape[1]), x.T @ y)
+
+
+def _tells(text: Categories, y: np.ndarray) -> bool:
+    """Whether rows with like words have like y, more than they do once those are shuffled."""
+    block, x = Words.fit("", text, may_have_pieces=False)
+    if not block.width:
+        return False
+    own = np.asarray(x.multiply(x).sum(1)).ravel()
 
     def agreement(y: np.ndarray) -> float:
         """Σ (x_i · x_j) (y_i · y_j) over all pairs of different rows"""
