@@ -16,7 +16,8 @@ def pytest_configure(config):
 
 @pytest.fixture(autouse=True)
 def quick_tests_do_not_compile(request, monkeypatch):
-    if not request.node.get_closest_marker("slow"):
+    slow = request.node.get_closest_marker("slow")
+    if not slow or not slow.kwargs.get("compiles", True):
         monkeypatch.setattr("minnet.training.engines.LOAD_SECONDS", 1e9)
 
 

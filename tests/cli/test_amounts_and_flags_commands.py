@@ -68,6 +68,7 @@ def test_flags_go_the_same_way(minnet_cli, houses):
     ("targets", "task", "metric"),
     [(["--target", "price"], "regression", "rmse"), (FLAGS, "multilabel", "log_loss")],
 )
+@pytest.mark.slow(compiles=False)
 def test_every_other_command_takes_them(minnet_cli, houses, here, targets, task, metric):
     source = ["houses.csv", *targets]
     assert minnet_cli("inspect", *source, "--json")["task"] == task

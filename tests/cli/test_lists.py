@@ -83,6 +83,7 @@ def test_a_threshold_needs_a_yes_or_no(minnet_cli, houses):
     assert "two classes or flags" in refused.stderr
 
 
+@pytest.mark.slow(compiles=False)
 def test_scores_stand_beside_guessing_and_noise_is_called_noise(minnet_cli, customers, here):
     good = minnet_cli(*TRAIN, "--json")
     share = (customers["churn"] == "Left").mean()
@@ -106,6 +107,7 @@ def test_scores_stand_beside_guessing_and_noise_is_called_noise(minnet_cli, cust
 
 
 @pytest.mark.parametrize("more", [[], ["--set", "model.hidden=[32]", "--set", "model.effort=1"]])
+@pytest.mark.slow(compiles=False)
 def test_refit_saves_a_model_of_every_row_and_keeps_the_honest_scores(minnet_cli, customers, more):
     later = customers[:300].assign(
         contract="trial", churn="Left", spend=lambda frame: frame["spend"] + 1
@@ -123,6 +125,7 @@ def test_refit_saves_a_model_of_every_row_and_keeps_the_honest_scores(minnet_cli
     assert minnet.load_config("b/config.yaml").data.refit
 
 
+@pytest.mark.slow(compiles=False)
 def test_refit_keeps_the_positive_class_and_a_test_file_may_have_a_new_one(minnet_cli, customers):
     later = pd.concat([customers] * 2).assign(churn="Left", spend=np.arange(1800) / 7)
     later.iloc[:3, -1] = "Paused"

@@ -110,6 +110,7 @@ def test_a_sparse_matrix_stays_sparse(tmp_path):
         model.predict(x[:, 1:])
 
 
+@pytest.mark.slow(compiles=False)
 def test_the_commands_take_text(minnet_cli, here):
     x, y = reviews("latin")
     x.assign(label=y).to_csv("r.csv", index=False)

@@ -24,6 +24,7 @@ RECIPES = [
 
 
 @pytest.mark.parametrize("options", RECIPES)
+@pytest.mark.slow(compiles=False)
 def test_planted_reasons_are_found_and_add_up(options):
     model = MinnetRegressor(**options).fit(X, 1000 * TOTAL)
     found = model.contributions(X)
@@ -52,6 +53,7 @@ def test_a_linear_models_reasons_are_its_terms():
 
 
 @pytest.mark.parametrize("cuts", [[1.5], [-2], [-1.5, 1]])
+@pytest.mark.slow(compiles=False)
 def test_reasons_are_about_the_rarer_class_or_the_predicted_one(cuts):
     y = np.digitize(TOTAL, cuts)
     model = MinnetClassifier(effort=0.3).fit(X, y)
@@ -91,6 +93,7 @@ def test_the_riskiest_rows_of_a_rare_class_get_their_true_risk(rows):
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow(compiles=False)
 def test_a_column_that_decides_sharply_gets_the_credit(seed):
     x = np.random.default_rng(seed).normal(size=(600, 3))
     y = x[:, 0] > 0.05

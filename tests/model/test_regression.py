@@ -58,6 +58,7 @@ def test_one_wild_value_does_little_harm():
 
 
 @pytest.mark.parametrize("kind", ["skewed", "mostly zero"])
+@pytest.mark.slow(compiles=False)
 def test_amounts_that_are_never_negative_get_their_mean_and_no_negative_bound(kind):
     mean = np.exp(X[:, 0])
     y = mean * (np.exp(NOISE / 2 - 1 / 8) if kind == "skewed" else 5.0 * (NOISE > 0.8416))
@@ -68,6 +69,7 @@ def test_amounts_that_are_never_negative_get_their_mean_and_no_negative_bound(ki
     assert coverage(model, y) > 0.86
 
 
+@pytest.mark.slow(compiles=False)
 def test_a_straight_line_is_found_as_well_as_least_squares_finds_it():
     y = X @ [1, -2, 0.5] + NOISE
     best = r2(LinearRegression().fit(X[:200], y[:200]), y)

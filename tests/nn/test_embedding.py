@@ -50,12 +50,16 @@ def test_a_step_moves_only_the_rows_that_it_picked_as_explain_says(engine):
     np.testing.assert_allclose(net.weights[0], step.data["layers"][0]["new_weights"], atol=1e-5)
 
 
-@pytest.mark.parametrize("engine", ENGINES)
-@pytest.mark.parametrize(("first", "optimizer"), [(Dense, AdamW(0.01)), (Embedding, SGD(0.1))])
+@pytest.mark.parametrize(
+    ("engine", "first", "optimizer"),
+    [
+        ("numpy", Dense, AdamW(0.01)),
+        ("numpy", Embedding, SGD(0.1)),
+        pytest.param("compiled", Dense, AdamW(0.01), marks=pytest.mark.slow),
+    ],
+)
 def test_sparse_rows_train_as_dense_ones_do(engine, first, optimizer):
     """Plain SGD leaves a row with no gradient alone, so skipping it changes nothing."""
-    if engine == "compiled" and first is Embedding:
-        pytest.skip("another optimizer would compile again")
     listed, spelled = network(first, dtype="float32"), network(Dense, dtype="float32")
     options = {"optimizer": optimizer, "epochs": 3, "clip": 0.5}
     ours = train(listed, X, Y, validation=(X[:30], Y[:30]), engine=engine, **options)

@@ -10,13 +10,14 @@ from functools import cache
 import numpy as np
 
 from minnet.data.dataset import Dataset
+from minnet.data.encoding.blocks import OneHot
 from minnet.data.encoding.encoder import Encoder
 from minnet.data.encoding.lists import Words
 from minnet.data.spelling import fold
 from minnet.data.table import Categories, Column
 
 MOST_ROWS = 12_000
-MOST_VALUES, MOST_NUMBERS, RIDGE = 100, 1000, 5.0  # for the straight line
+MOST_VALUES, MOST_INPUTS, RIDGE = 100, 1000, 5.0  # for the straight line
 SHUFFLES, DEVIATIONS = 30, 6  # A faint sign is not worth that cost.
 REASON = "text that adds nothing to the other columns"
 
@@ -55,10 +56,9 @@ def _unexplained(data: Dataset) -> np.ndarray:
         for name, text in table.texts.items()
         if len(text.levels) <= MOST_VALUES and name not in table.names("text")
     }
-    if (
-        not (narrow or table.numbers.size or table.dates.size)
-        or table.numbers.shape[1] > MOST_NUMBERS
-    ):
+    width = table.numbers.shape[1] + table.dates.shape[1]
+    width += sum(OneHot.fit(name, text, MOST_VALUES).width for name, text in narrow.items())
+    if not 0 < width <= MOST_INPUTS:
         return y
     columns = tuple(
         each for each in table.columns if each.kind in ("number", "date") or each.name in narrow
