@@ -17,6 +17,7 @@ from minnet.training.settings import DECLARED, Settings
 
 LARGE, HUGE = 12_000, 50_000  # rows: from these, work follows gain; and rows are lists of pairs
 RARE = 0.2  # a class with under a tenth of the rows
+MOST_WORK = 3_000_000  # rows that one network visits, or else three epochs
 HELD_OUT_CELLS = 2_000_000  # rows times classes
 
 # With `hidden` given: one network, trained as a textbook would.
@@ -177,6 +178,7 @@ def _for_large(config: Config, size: Size) -> dict[str, Any]:
     model, effort = config.model, config.model.effort
     climbs = model.pilots != 0 and config.data.validation != 0
     first_rung = min(max(round(250_000 / size.rows / (4 if size.lists else 1)), 1), 8)
+    epochs = min(9 * first_rung, max(MOST_WORK // size.rows, 3)) if climbs else 2 * first_rung
     most_held = min(15_000, HELD_OUT_CELLS // size.target.width)
     return {
         "data.validation": float(f"{min(0.1, most_held / size.rows):.2g}"),
@@ -184,7 +186,7 @@ def _for_large(config: Config, size: Size) -> dict[str, Any]:
         "model.members": 6 * min(effort, 1) ** 0.3,
         "model.epoch_gain": 0.04 / effort if climbs and not config.training.epochs else 0.0,
         "model.member_gain": 0.008 / effort if climbs and not model.members else 0.0,
-        "training.epochs": first_rung * (9 if climbs else 2) * min(effort, effort**0.5),
+        "training.epochs": epochs * min(effort, effort**0.5),
     }
 
 

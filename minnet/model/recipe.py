@@ -22,7 +22,7 @@ from minnet.nn.network import Network
 from minnet.training.settings import DECLARED, Settings
 
 SCALE_PACE = 8.0
-PACES = ((1.0, 0.2), (0.05, 0.6))
+PACES = ((1.0, 0.2), (0.005, 0.6))
 HALLMARKS = ("model.scaling", "model.input_scale", "training.optimizer", "training.schedule")
 
 

@@ -133,7 +133,8 @@ def test_the_commands_take_text(minnet_cli, here):
 
 
 @pytest.mark.parametrize(
-    ("rows", "epochs"), [(20_000, [8, 24, 72]), (80_000, [3, 9, 27]), (1_000_000, [1, 3, 9])]
+    ("rows", "epochs"),
+    [(20_000, [8, 24, 72]), (80_000, [3, 9, 27]), (300_000, [1, 3, 9]), (1_000_000, [1, 3])],
 )
 def test_the_ladder_is_sized_as_the_manual_says(rows, epochs):
     assert rungs(resolve(Config(), Size(rows, 5, Classes(np.arange(2))))) == epochs
